@@ -124,6 +124,7 @@ desired:
             platform.acme.io/environment: payments/shop
             platform.acme.io/lifecycle: data
           labels:
+            platform.acme.io/cloud-name: shop-45vnrvdfohf-db
             platform.acme.io/provider: aws
             platform.acme.io/tier: dev
             team: payments
@@ -177,6 +178,7 @@ desired:
             platform.acme.io/environment: payments/shop
             platform.acme.io/lifecycle: data
           labels:
+            platform.acme.io/cloud-name: shop-45vnrvdfohf-cache
             platform.acme.io/provider: aws
             platform.acme.io/tier: dev
             team: payments

@@ -270,6 +270,7 @@ desired:
             platform.acme.io/environment: payments/shop
             platform.acme.io/lifecycle: data
           labels:
+            platform.acme.io/cloud-name: eu-shop-45vnrvdfohf-db
             platform.acme.io/protected: "true"
             platform.acme.io/provider: aws
             platform.acme.io/tier: prod
@@ -328,6 +329,7 @@ desired:
             platform.acme.io/environment: payments/shop
             platform.acme.io/lifecycle: data
           labels:
+            platform.acme.io/cloud-name: eu-shop-45vnrvdfohf-cache
             platform.acme.io/protected: "true"
             platform.acme.io/provider: aws
             platform.acme.io/tier: prod

@@ -109,6 +109,7 @@ desired:
             platform.acme.io/environment: payments/shop
             platform.acme.io/lifecycle: data
           labels:
+            platform.acme.io/cloud-name: shop-45vnrvdfohf-db
             platform.acme.io/provider: aws
             platform.acme.io/tier: dev
             team: payments
@@ -162,6 +163,7 @@ desired:
             platform.acme.io/environment: payments/shop
             platform.acme.io/lifecycle: data
           labels:
+            platform.acme.io/cloud-name: shop-45vnrvdfohf-cache
             platform.acme.io/provider: aws
             platform.acme.io/tier: dev
             team: payments

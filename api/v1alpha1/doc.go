@@ -32,6 +32,9 @@ const (
 	// LabelDataOf names the environment on volumes and Secrets that an operator
 	// makes for it. Admission lets only their owners' deletion remove them.
 	LabelDataOf = Group + "/data-of"
+	// LabelCloudName holds the name that a database or cache has in its cloud, so that
+	// an import finds whoever manages it already.
+	LabelCloudName = Group + "/cloud-name"
 )
 
 // Annotations on environments and their composed resources.
@@ -42,8 +45,8 @@ const (
 	// AnnotationDisposable is "true" on composed resources that hold no data
 	// and may be removed while the environment lives, such as firewall rules.
 	AnnotationDisposable = Group + "/disposable"
-	// AnnotationDropped marks the resources of a cache that is about to be dropped.
-	// It holds the code by which that was approved.
+	// AnnotationDropped marks a kept resource that is about to go: a cache's part or a
+	// snapshot, with the code by which that was approved, or a password that is out of use.
 	AnnotationDropped = Group + "/dropped"
 	// AnnotationSentVersion is the major version that the function last asked an
 	// on-premises database for. It tells an upgrade by hand from its own.
@@ -54,6 +57,15 @@ const (
 	// AnnotationApproveChanges lets the pending changes with that approval code
 	// go ahead, on a cloud that cannot keep them for a maintenance window.
 	AnnotationApproveChanges = Group + "/approve-changes"
+	// AnnotationDatabaseFrom is on a connection Secret that leads to the database of
+	// the environment which it names.
+	AnnotationDatabaseFrom = Group + "/database-from"
+	// AnnotationClosing holds the UID of an environment that is about to be deleted. Its
+	// database then stops, where only that completes its final snapshot.
+	AnnotationClosing = Group + "/closing"
+	// AnnotationRelease is "true" on an environment whose resources are to outlast it.
+	// Only an administrator may set it.
+	AnnotationRelease = Group + "/release"
 	// AnnotationAllowDelete lets an administrator delete a protected object.
 	AnnotationAllowDelete = Group + "/allow-delete"
 )

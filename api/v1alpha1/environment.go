@@ -68,6 +68,7 @@ const (
 // +kubebuilder:validation:XValidation:rule="!has(self.ttl) || !has(self.deletionProtection) || !self.deletionProtection",message="an environment cannot both expire and be protected; remove ttl or deletionProtection",fieldPath=".ttl"
 // +kubebuilder:validation:XValidation:rule="!has(self.target) || (has(oldSelf.target) && self.target == oldSelf.target)",message="target can only be set when the environment is created, since data cannot move; restore into a new environment",fieldPath=".target"
 // +kubebuilder:validation:XValidation:rule="!has(self.services) || 'database' in self.services || (has(oldSelf.services) && !('database' in oldSelf.services))",message="the database is never dropped; to be rid of it, delete the environment",fieldPath=".services"
+// +kubebuilder:validation:XValidation:rule="has(self.importFrom) == has(oldSelf.importFrom) && (!has(self.importFrom) || self.importFrom == oldSelf.importFrom)",message="importFrom can only be set when the environment is created, and then stays as it is",fieldPath=".importFrom"
 type Parameters struct {
 	// The team that owns the environment. It labels every resource and tags it
 	// in the cloud. Use 1 to 54 letters, digits and inner hyphens.
@@ -169,6 +170,32 @@ type Parameters struct {
 	// instead; volatile drops only keys that expire; all drops any. Unset, it is the
 	// cloud's default.
 	CacheEviction Eviction `json:"cacheEviction,omitempty"`
+
+	// How often the passwords are replaced. Unset, it follows the tier. Applications
+	// must read the Secret again within that time. Use never, or minutes, hours or
+	// days, such as 30d.
+	//
+	// +kubebuilder:validation:MaxLength=6
+	// +kubebuilder:validation:Pattern=`^(never|[1-9][0-9]{0,4}[mhd])$`
+	RotateEvery string `json:"rotateEvery,omitempty"`
+
+	// Snapshots of the database, each taken when it joins the list. Taking one off
+	// deletes it, and waits for approval. Use labels of up to 24 lower-case letters,
+	// digits and single inner hyphens, starting with a letter.
+	//
+	// +listType=set
+	// +kubebuilder:validation:MaxItems=20
+	// +kubebuilder:validation:items:MaxLength=24
+	// +kubebuilder:validation:items:Pattern=`^[a-z](-?[a-z0-9])*$`
+	Snapshots *[]string `json:"snapshots,omitempty"`
+
+	// Have the connection Secret lead to another environment's database. This one's
+	// own is kept, so removing the parameter swaps back.
+	DatabaseFrom *DatabaseFrom `json:"databaseFrom,omitempty"`
+
+	// Take over an existing database or cache. Only an administrator can set it, at
+	// creation. Nothing is changed until the differences are approved.
+	ImportFrom *ImportFrom `json:"importFrom,omitempty"`
 }
 
 // RestoreFrom names the data that a new environment starts with.
@@ -190,7 +217,8 @@ type RestoreFrom struct {
 	// +kubebuilder:validation:Format=date-time
 	Time string `json:"time,omitempty"`
 
-	// A snapshot of that environment, such as its status.database.finalSnapshot.
+	// A snapshot of that environment, such as its status.database.finalSnapshot,
+	// or while it lives one of the labels in its snapshots.
 	// Use lower-case letters, digits and single inner hyphens, starting with a
 	// letter, or with rds: for an automated one.
 	//

@@ -36,6 +36,8 @@ func (e *ApplicationEnvironment) ExpiryHold() string {
 		return ""
 	case e.Annotations["crossplane.io/paused"] == "true":
 		return "it is paused"
+	case e.Annotations[AnnotationRelease] == "true":
+		return "it is being released"
 	case blocked:
 		return "it is refused, or cannot be reconciled"
 	case !e.Accepted() || (synced != nil && synced.ObservedGeneration < e.Generation):

@@ -70,7 +70,7 @@ func (e *ApplicationEnvironment) Summary() (Phase, string) {
 	if e.Status.Phase == "" {
 		return PhaseProvisioning, "Waiting for Crossplane."
 	}
-	if e.Status.Phase == PhaseReady && len(e.Status.History) > 0 && !e.Accepted() {
+	if e.Status.Phase == PhaseReady && len(e.Status.History) > 0 && (!e.Accepted() || !e.RotationSeen()) {
 		return PhaseUpdating, "Waiting for Crossplane to take up the edit."
 	}
 	return e.Status.Phase, e.Status.Message

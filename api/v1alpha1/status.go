@@ -38,6 +38,22 @@ type Status struct {
 	// The name of the Secret that holds DATABASE_URL, REDIS_URL and their parts.
 	ConnectionSecret string `json:"connectionSecret,omitempty"`
 
+	// The environment whose database that Secret leads to, if it is not this one's own.
+	// dbEndpoint is then that database's, and database still describes this one's own.
+	DatabaseFrom string `json:"databaseFrom,omitempty"`
+
+	// The last rotation of the passwords, and when the next is due.
+	Credentials *Credentials `json:"credentials,omitempty"`
+
+	// The snapshots that the parameter snapshots has asked for.
+	//
+	// +listType=atomic
+	Snapshots []Snapshot `json:"snapshots,omitempty"`
+
+	// Set while appenv changes nothing in the cloud. Observed: an import waits for
+	// approval. Released: the resources will outlast the environment.
+	Management Management `json:"management,omitempty"`
+
 	// Changes that were requested and are not yet running.
 	//
 	// +listType=atomic
@@ -100,8 +116,8 @@ type DatabaseStatus struct {
 	// Degraded until the annotation platform.acme.io/accept-data-loss names it.
 	LostID string `json:"lostId,omitempty"`
 
-	// The snapshot that deleting the environment leaves behind. Note it down:
-	// where restoreFrom is offered, it brings the data back from it.
+	// The snapshot that deleting the environment leaves behind. Where restoreFrom
+	// is offered, it brings the data back from it.
 	FinalSnapshot string `json:"finalSnapshot,omitempty"`
 
 	// How many days the cloud keeps a last backup after deletion, where there is no
@@ -124,6 +140,22 @@ type DatabaseStatus struct {
 
 	// When the last good backup ended, in RFC 3339. Only on-premises reports it.
 	LastBackup string `json:"lastBackup,omitempty"`
+
+	// True once it has stopped for the annotation platform.acme.io/closing.
+	Closed bool `json:"closed,omitempty"`
+
+	// When backups that restore to any moment began, in RFC 3339, where that is known.
+	RestorableSince string `json:"restorableSince,omitempty"`
+
+	// How many days back they reach at most. Absent on-premises, where the object
+	// store decides.
+	RestorableDays int `json:"restorableDays,omitempty"`
+
+	// The name of the database within the server, unless it is app.
+	Name string `json:"name,omitempty"`
+
+	// The role that appenv administers it as, unless that is app.
+	Owner string `json:"owner,omitempty"`
 }
 
 // CacheStatus describes the running cache.

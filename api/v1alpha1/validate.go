@@ -68,7 +68,31 @@ func (o Offer) Parse(raw any) (Parameters, error) {
 	if p.TTL != "" && p.DeletionProtection != nil && *p.DeletionProtection {
 		problems.Addf("spec.parameters.ttl", "%q cannot go with deletionProtection: true; remove one of them", p.TTL)
 	}
+	if p.ImportFrom != nil {
+		p.checkImport(&problems)
+	}
 	return p, problems.Err()
+}
+
+func (p *Parameters) checkImport(problems *schema.Problems) {
+	refuse := func(applies bool, parameter, why string) {
+		if applies {
+			problems.Addf("spec.parameters."+parameter, "%s; remove it", why)
+		}
+	}
+	database, cache := p.ImportFrom.Database != "", p.ImportFrom.Cache != ""
+	refuse(!database && !cache && !problems.Concern("spec.parameters.importFrom"), "importFrom", "names neither a database nor a cache")
+	refuse(database && !p.Has(ServiceDatabase), "importFrom.database", "needs database in services")
+	refuse(p.TTL != "", "ttl", "cannot go with importFrom, since what is imported never expires")
+	refuse(database && p.RestoreFrom != nil, "restoreFrom", "cannot go with an imported database")
+	refuse(database && p.DBReplicas > 0, "dbReplicas", "is not offered for an imported database, whose network is not appenv's")
+	const keeps = "does not apply to an imported cache, which stays as the cloud has it"
+	refuse(cache && p.CacheSize != SizeSmall, "cacheSize", keeps)
+	refuse(cache && p.CacheNodes != 1, "cacheNodes", keeps)
+	refuse(cache && p.CacheEviction != "", "cacheEviction", keeps)
+	if cache && !p.Has(ServiceCache) {
+		problems.Addf("spec.parameters.services", "lacks the cache that importFrom names, and an imported one is never dropped; put cache back")
+	}
 }
 
 func (p *Parameters) refuseDatabaseParameters(problems *schema.Problems) {
@@ -81,17 +105,23 @@ func (p *Parameters) refuseDatabaseParameters(problems *schema.Problems) {
 	if p.DBReplicas > 0 {
 		refuse("dbReplicas", p.DBReplicas)
 	}
+	if len(p.SnapshotLabels()) > 0 {
+		refuse("snapshots", p.SnapshotLabels())
+	}
 	if p.RestoreFrom != nil {
 		refuse("restoreFrom", strconv.Quote(p.RestoreFrom.Environment))
 	}
 }
 
 // Lifetime returns the ttl, or zero if there is no valid one.
-func (p *Parameters) Lifetime() time.Duration {
-	if p.TTL == "" {
+func (p *Parameters) Lifetime() time.Duration { return Span(p.TTL) }
+
+// Span reads a length of time such as 90m, 72h or 7d. Anything else is zero.
+func Span(text string) time.Duration {
+	if text == "" {
 		return 0
 	}
-	last := len(p.TTL) - 1
-	count, _ := strconv.Atoi(p.TTL[:last])
-	return time.Duration(count) * map[byte]time.Duration{'m': time.Minute, 'h': time.Hour, 'd': 24 * time.Hour}[p.TTL[last]]
+	last := len(text) - 1
+	count, _ := strconv.Atoi(text[:last])
+	return time.Duration(count) * map[byte]time.Duration{'m': time.Minute, 'h': time.Hour, 'd': 24 * time.Hour}[text[last]]
 }

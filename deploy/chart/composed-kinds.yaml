@@ -10,7 +10,7 @@ azure:
   azure.m.upbound.io: [resourcegroups]
   batch: [jobs]
   cache.azure.m.upbound.io: [managedredis]
-  dbforpostgresql.azure.m.upbound.io: [flexibleserverconfigurations, flexibleserverdatabases, flexibleservers]
+  dbforpostgresql.azure.m.upbound.io: [flexibleserverbackups, flexibleserverconfigurations, flexibleserverdatabases, flexibleservers]
   network.azure.m.upbound.io: [privateendpoints]
 gcp:
   batch: [jobs]
@@ -19,6 +19,7 @@ gcp:
 onprem:
   "": [persistentvolumeclaims, services]
   apps: [statefulsets]
+  batch: [jobs]
   networking.k8s.io: [networkpolicies]
   policy: [poddisruptionbudgets]
-  postgresql.cnpg.io: [clusters, databases, scheduledbackups]
+  postgresql.cnpg.io: [backups, clusters, databaseroles, databases, scheduledbackups]

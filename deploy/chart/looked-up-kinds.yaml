@@ -2,4 +2,3 @@
 # group. Crossplane may watch these, and members may get them for a plan.
 onprem:
   "": [pods]
-  batch: [jobs]

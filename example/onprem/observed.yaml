@@ -238,6 +238,7 @@ spec:
               set -eu
               role="replicaof $PRIMARY_HOST 6379"
               case "$POD_NAME" in *-0) role="" ;; esac
+              older=${OLDER_PASSWORD:-$REDISCLI_AUTH}
               exec valkey-server - <<EOF
               bind $POD_IP 127.0.0.1
               port 6379
@@ -246,8 +247,9 @@ spec:
               save ""
               maxmemory $MAX_MEMORY
               maxmemory-policy volatile-lru
-              requirepass "$REDISCLI_AUTH"
-              masterauth "$REDISCLI_AUTH"
+              user default on ">$older" ">${NEWER_PASSWORD:-$older}" ~* &* +@all
+              user probe on ">$POD_UID" +ping +info
+              masterauth "$older"
               $role
               EOF
           env:
@@ -268,6 +270,16 @@ spec:
                 secretKeyRef:
                   key: password
                   name: shop-cache-password
+            - name: POD_UID
+              valueFrom:
+                fieldRef:
+                  fieldPath: metadata.uid
+            - name: OLDER_PASSWORD
+              valueFrom:
+                secretKeyRef: {key: older, name: shop-45vnrvdfohf-cache-access, optional: true}
+            - name: NEWER_PASSWORD
+              valueFrom:
+                secretKeyRef: {key: newer, name: shop-45vnrvdfohf-cache-access, optional: true}
           image: valkey/valkey:9.0
           name: valkey
           ports:
@@ -280,8 +292,9 @@ spec:
                 - sh
                 - -c
                 - |-
-                  valkey-cli -h "$POD_IP" ping | grep -q PONG &&
-                  valkey-cli -h "$POD_IP" info replication | grep -Eq '^(role:master|master_link_status:up)'
+                  export REDISCLI_AUTH="$POD_UID"
+                  valkey-cli -h "$POD_IP" --user probe ping | grep -q PONG &&
+                  valkey-cli -h "$POD_IP" --user probe info replication | grep -Eq '^(role:master|master_link_status:up)'
             periodSeconds: 5
             timeoutSeconds: 3
           resources:

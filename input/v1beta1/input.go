@@ -80,12 +80,18 @@ type Input struct {
 	// Send the database's logs to the cloud's log service.
 	LogExports bool `json:"logExports,omitempty"`
 
-	// The image of the Jobs that run SQL, with sh and psql. The default is
+	// The image of the Jobs that run SQL in a cloud, with sh and psql. The default is
 	// postgres:{version}-alpine, where {version} is the database's major version.
 	// Use an image with a tag.
 	//
 	// +kubebuilder:validation:Pattern=`^[a-z0-9][\w./:-]*:[\w{][\w.{}-]*(@sha256:[0-9a-f]{64})?$`
 	SQLImage string `json:"sqlImage,omitempty"`
+
+	// The image of the Jobs that try a cloud cache's password, with sh, grep and
+	// valkey-cli. The default is valkey/valkey:9.0. Use an image with a tag.
+	//
+	// +kubebuilder:validation:Pattern=`^[a-z0-9][\w./:-]*:[\w][\w.-]*(@sha256:[0-9a-f]{64})?$`
+	CacheClientImage string `json:"cacheClientImage,omitempty"`
 
 	// What each tier means. Other names add tiers, which need backupDays.
 	Tiers Tiers `json:"tiers,omitempty"`
@@ -205,6 +211,13 @@ type Tier struct {
 	// An environment that leaves this tier must set deletionProtection in the same
 	// edit. That is always so for prod.
 	LeavingNeedsExplicitProtection bool `json:"leavingNeedsExplicitProtection,omitempty"`
+
+	// How often passwords are replaced, in environments that do not say. The server
+	// starts each rotation. Use never, or minutes, hours or days, such as 30d.
+	//
+	// +kubebuilder:validation:MaxLength=6
+	// +kubebuilder:validation:Pattern=`^(never|[1-9][0-9]{0,4}[mhd])$`
+	RotateEvery string `json:"rotateEvery,omitempty"`
 
 	// PostgreSQL parameters for this tier's databases.
 	DBParameters *DBParameters `json:"dbParameters,omitempty"`

@@ -25,6 +25,7 @@ func Default() *Input {
 		DBVersions:        []string{"17", "16", "15"},
 		DBExtensions:      []string{"citext", "hstore", "pg_trgm", "pgcrypto", "uuid-ossp"},
 		SQLImage:          "postgres:{version}-alpine",
+		CacheClientImage:  "valkey/valkey:9.0",
 		Tiers: Tiers{
 			Dev:     Tier{BackupDays: 1, ApplyImmediately: true},
 			Staging: Tier{BackupDays: 7, ApplyImmediately: true},

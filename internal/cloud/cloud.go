@@ -9,15 +9,17 @@ import (
 	"github.com/acme/function-appenv/internal/cloud/azure"
 	"github.com/acme/function-appenv/internal/cloud/gcp"
 	"github.com/acme/function-appenv/internal/cloud/onprem"
+	"github.com/acme/function-appenv/internal/component/borrowed"
 	"github.com/acme/function-appenv/internal/component/members"
 	"github.com/acme/function-appenv/internal/compose"
 )
 
-// A Factory makes a component for one call.
+// A Factory makes a component for one call, or a zero one if it has nothing to do.
 type Factory func(*compose.Builder) compose.Component
 
 // everywhere are the components that every cloud gets after its own.
 var everywhere = []Factory{
+	borrowed.Component,
 	compose.ConnectionSecret,
 	members.Component,
 }
@@ -42,7 +44,9 @@ type whole struct {
 func (w whole) Components(b *compose.Builder) []compose.Component {
 	components := slices.Grow(w.Cloud.Components(b), len(w.shared))
 	for _, component := range w.shared {
-		components = append(components, component(b))
+		if c := component(b); c.Name != "" {
+			components = append(components, c)
+		}
 	}
 	return components
 }

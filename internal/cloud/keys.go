@@ -24,6 +24,7 @@ var keys = sync.OnceValue(func() map[string]compose.Keys {
 			"rds-database": nil, "rds-replica": number, "restore-snapshot": nil, "db-parameters": regexp.MustCompile(`^\d+$`),
 			"db-subnets": nil, "db-security-group": nil, "db-ingress": hash, "db-extensions": hash, "db-logins": hash,
 			"cache-subnets": nil, "cache-security-group": nil, "cache-ingress": hash, "cache-parameters": regexp.MustCompile(`^(redis|valkey)\w+$`),
+			"cache-prove": hash, "cache-revoke": hash, "cache-import": hash,
 		},
 		"azure": {
 			"resource-group": nil, "postgres-server": nil, "postgres-database": nil, "postgres-replica": number, "postgres-extensions": nil,
@@ -36,12 +37,20 @@ var keys = sync.OnceValue(func() map[string]compose.Keys {
 		"onprem": {
 			"postgres-cluster": nil, "postgres-backup": nil, "postgres-extensions": nil,
 			"cache-password": nil, "cache-service": nil, "cache-nodes": nil, "cache-disruption-budget": nil, "cache-network-policy": nil,
+			"cache-prove": hash, "cache-revoke": hash, "db-archive": hash,
 		},
 	}
 	for _, replica := range "12345" {
 		all["azure"]["postgres-replica-"+string(replica)+"-parameter"] = parameter
 	}
-	for _, own := range all {
+	for cloud, own := range all {
+		maps.Copy(own, compose.Keys{"db-prove-owner": hash, "db-prove-login": hash, "db-revoke": hash})
+		if cloud != "onprem" {
+			own["db-set-login"], own["db-prove-import"] = hash, hash
+		}
+		if cloud != "gcp" {
+			own["db-snapshot"] = parameter
+		}
 		maps.Copy(own, compose.Keys{"redis-cache": nil, compose.KeyConnectionSecret: nil, "secrets-role": nil, "secrets-binding": nil})
 	}
 	return all

@@ -35,6 +35,15 @@ type Builder struct {
 	// Connection holds the values of the connection Secret; see Publish.
 	Connection map[string]string
 
+	// Lender names the environment whose database the connection Secret is to lead to,
+	// and Lent is where that is.
+	Lender string
+	Lent   Address
+	// Unmanaged, if set, says why the cloud is only observed. Nothing that would be
+	// new to it is then created.
+	Unmanaged string
+
+	searches map[string]Search
 	// without names the service that the environment lacks, if any.
 	without string
 	// service is that of the component being built.
@@ -56,6 +65,16 @@ func (b *Builder) Has(service string) bool { return service != b.without }
 
 // Add composes resources.
 func (b *Builder) Add(resources ...Resource) { b.Resources = append(b.Resources, resources...) }
+
+// Built returns the resource with that key, or nil. It is good until the next Add.
+func (b *Builder) Built(key string) *Resource {
+	for i := range b.Resources {
+		if b.Resources[i].Key == key {
+			return &b.Resources[i]
+		}
+	}
+	return nil
+}
 
 // Refuse stops the environment, for a reason that no one field is to blame for.
 func (b *Builder) Refuse(reason, format string, args ...any) {
@@ -92,4 +111,17 @@ func (b *Builder) RequireSetting(path, what, observed, setting string) string {
 func (b *Builder) Require(as, apiVersion, kind, name string) object.Object {
 	b.Requirements[as] = Selector{APIVersion: apiVersion, Kind: kind, Namespace: b.Env.Namespace, Name: name}
 	return b.Env.Required[as]
+}
+
+// SearchPrefix starts the names of searches among Crossplane's requirements.
+const SearchPrefix = "search-"
+
+// Search asks Crossplane for what s selects, and returns it once that is answered.
+func (b *Builder) Search(as string, s Search) (found []object.Object, answered bool) {
+	if b.searches == nil {
+		b.searches = map[string]Search{}
+	}
+	b.searches[SearchPrefix+as] = s
+	found, answered = b.Env.found[SearchPrefix+as]
+	return found, answered
 }

@@ -84,6 +84,13 @@ func (b *Builder) Compare(p Property, running, wanted, window string) *Change {
 	return &b.Changes[len(b.Changes)-1]
 }
 
+// CompareFor is Compare for a component that is no part of the service which it changes.
+func (b *Builder) CompareFor(service string, p Property, running, wanted string) *Change {
+	defer func(own string) { b.service = own }(b.service)
+	b.service = service
+	return b.Compare(p, running, wanted, "")
+}
+
 // Requested returns the value that Compare was given for the service being built.
 func (b *Builder) Requested(p Property) string {
 	for _, c := range b.compared {
@@ -126,6 +133,9 @@ func describe(pending []Change) string {
 func describeChange(c v1alpha1.PendingChange) string {
 	if c.Field == v1alpha1.FieldServices {
 		return fmt.Sprintf("services from %s to %s", strings.Replace(c.From, ",", " and ", 1), strings.Replace(c.To, ",", " and ", 1))
+	}
+	if c.Field == "password" && c.From == "old" {
+		return "the " + c.Service + "'s password"
 	}
 	return fmt.Sprintf("%s %s from %s to %s", c.Service, c.Field, c.From, c.To)
 }

@@ -1,6 +1,9 @@
 package compose
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/acme/function-appenv/api/v1alpha1"
 	"github.com/acme/function-appenv/internal/object"
 	"github.com/acme/function-appenv/internal/schema"
@@ -28,6 +31,8 @@ type Component struct {
 	Service *Service
 	// PartOf names the service that this component helps to provide, if any.
 	PartOf string
+	// Replaces names a service that applications do without, since this one stands in.
+	Replaces string
 	// DependsOn names components that must come first. It delays creation, and
 	// never removes anything.
 	DependsOn []string
@@ -90,6 +95,9 @@ type Resource struct {
 	Supporting bool
 	// Wait says why the resource cannot be created yet. It never removes one.
 	Wait string
+	// Unclaimed is true of someone else's object that stands among the observed ones
+	// only to be reported on. It is not applied, since that would make it ours.
+	Unclaimed bool
 	// IfRefused is the likely cause when Kubernetes refuses the resource.
 	IfRefused string
 }
@@ -121,7 +129,23 @@ type ObservedResource struct {
 // Has reports whether the resource with that key exists.
 func (o Observed) Has(key string) bool { return o[key].Object != nil }
 
+// KeysFrom returns the keys that start with prefix, in order.
+func (o Observed) KeysFrom(prefix string) (keys []string) {
+	for key := range o {
+		if strings.HasPrefix(key, prefix) {
+			keys = append(keys, key)
+		}
+	}
+	slices.Sort(keys)
+	return keys
+}
+
 // A Selector asks Crossplane for one required resource, by name.
 type Selector struct {
 	APIVersion, Kind, Namespace, Name string
+}
+
+// A Search asks Crossplane for all of a kind that have a label, in every namespace.
+type Search struct {
+	APIVersion, Kind, Label, Value string
 }

@@ -24,6 +24,8 @@ type Request struct {
 	// Required answers earlier requirements. A nil object was not found; an absent
 	// key was not asked for.
 	Required map[string]object.Object
+	// Found answers earlier searches.
+	Found map[string][]object.Object
 	// CanRequire is true when Crossplane promises to answer requirements before it
 	// applies a response.
 	CanRequire bool
@@ -56,10 +58,19 @@ type Result struct {
 	// Details are a cluster-scoped environment's connection details.
 	Details      map[string]string
 	Requirements map[string]Selector
+	Searches     map[string]Search
+	// Database is the one that the connection Secret leads to.
+	Database Address
 	// Events mark transitions only: Crossplane records them on every call.
 	Events []Event
 	// Recheck is how long to wait for the next call if nothing changes.
 	Recheck time.Duration
+}
+
+// An Address is where a database is.
+type Address struct {
+	Host, ReadHosts string
+	Port            int
 }
 
 // Desired is a resource to apply.
@@ -119,7 +130,7 @@ func Compose(req *Request, clouds map[string]Cloud) (*Result, error) {
 	existing.holdBack(g)
 	result := g.result()
 	g.override(result)
-	result.Requirements = g.Requirements
+	result.Requirements, result.Searches = g.Requirements, g.searches
 	maps.Copy(result.Requirements, existing.requirements)
 	g.watchDetails()
 	// Crossplane's cache can lag. It would then write old conditions over newer
@@ -144,6 +155,7 @@ func (g *graph) checkParameters() error {
 	}
 	checkLeavingTier(g.Env, g.Observed, &found)
 	checkTTL(g.Env, &found)
+	checkImport(g.Env, &found)
 	g.checkKeepsDatabase(&found)
 	g.checkOverrides(&found)
 	found = slices.DeleteFunc(append(found, g.Problems...), func(p schema.Problem) bool { return g.Env.Problems.Concern(p.Path) })

@@ -11,21 +11,66 @@ import (
 	"github.com/acme/function-appenv/internal/object"
 )
 
-// KeyConnectionSecret is the key of the Secret that applications read.
-const KeyConnectionSecret = "connection-secret"
+const (
+	// KeyConnectionSecret is the key of the Secret that applications read.
+	KeyConnectionSecret = "connection-secret"
+	// KeyOwnConnection is that of the Secret with the keys of the environment's own
+	// database, while the first leads to another's. It also ends its name.
+	KeyOwnConnection = "own-connection"
+)
+
+// Lender returns the environment whose database the connection Secret leads to now, or "".
+func (o Observed) Lender() string {
+	return o[KeyConnectionSecret].Annotation(v1alpha1.AnnotationDatabaseFrom)
+}
+
+// OwnConnection returns the Secret in which the environment's own database is published.
+func (o Observed) OwnConnection() object.Object {
+	if o.keepsOwnApart() {
+		return o[KeyOwnConnection].Object
+	}
+	return o[KeyConnectionSecret].Object
+}
+
+func (o Observed) keepsOwnApart() bool {
+	return o.Lender() != "" || (o.Has(KeyOwnConnection) && !o.PublishesDatabase())
+}
+
+// PublishesDatabase reports whether the connection Secret leads to any database.
+func (o Observed) PublishesDatabase() bool {
+	return o[KeyConnectionSecret].Text("data.DATABASE_URL") != ""
+}
+
+// ApplicationNamespace returns where the connection Secret is.
+func (b *Builder) ApplicationNamespace() string {
+	return cmp.Or(b.Observed[KeyConnectionSecret].Namespace(), b.Env.Namespace, b.Env.Settings.SecretNamespace)
+}
+
+// AddBesideApplications composes r in that namespace.
+func (b *Builder) AddBesideApplications(r Resource) {
+	if b.Env.ClusterScoped {
+		r.Object.Set("metadata.namespace", b.ApplicationNamespace())
+	}
+	b.Add(r)
+}
+
+// Has reports whether a key of the connection Secret is the service's.
+func (s *Service) Has(key string) bool {
+	return key == s.URLKey || key == s.PasswordKey || slices.Contains(s.OtherKeys, key)
+}
 
 // ConnectionSecret is the component that holds what those before it publish.
 func ConnectionSecret(b *Builder) Component {
 	return Component{Name: KeyConnectionSecret, Build: func() {
 		r := Secret(KeyConnectionSecret, b.Env.Name+"-connection", b.Connection)
-		if b.Env.ClusterScoped {
-			r.Object.Set("metadata.namespace", cmp.Or(b.Env.Namespace, b.Env.Settings.SecretNamespace))
+		if b.Lender != "" {
+			r.Object.SetAnnotation(v1alpha1.AnnotationDatabaseFrom, b.Lender)
 		}
 		if len(b.Connection) == 0 {
 			// A pod waits for a missing Secret, but would start with an empty one.
 			r.Wait = "no credentials have been published yet"
 		}
-		b.Add(r)
+		b.AddBesideApplications(r)
 	}}
 }
 
@@ -40,9 +85,13 @@ func Secret(key, name string, data map[string]string) Resource {
 // while its source is missing. Other keys belong to whoever added them.
 func (g *graph) keepPublished() {
 	g.Connection = make(map[string]string, len(g.published))
-	for key, value := range g.published {
-		for _, n := range g.services {
-			if s := n.Service; key == s.URLKey || key == s.PasswordKey || slices.Contains(s.OtherKeys, key) {
+	for _, n := range g.services {
+		published := g.published
+		if n.Name == database && g.Observed.keepsOwnApart() {
+			published = g.Observed.OwnConnection().SecretData()
+		}
+		for key, value := range published {
+			if n.Service.Has(key) {
 				g.Connection[key] = value
 			}
 		}

@@ -33,6 +33,8 @@ type Environment struct {
 	// Expires is true while a ttl runs. Such an environment is meant to be thrown
 	// away, and leaves no final snapshot. A database that it took over suspends that.
 	Expires bool
+	// Released is true if the environment's resources are to outlast it.
+	Released bool
 	// Problems are those that the parameters and settings show by themselves.
 	Problems schema.Problems
 
@@ -44,6 +46,7 @@ type Environment struct {
 	AcceptedLoss string
 
 	composite, input object.Object
+	found            map[string][]object.Object
 	uid, approval    string
 	canRequire       bool
 	// homeless is true if the settings lack the environment's target.
@@ -83,6 +86,12 @@ func (e *Environment) Created() time.Time {
 	return created
 }
 
+// Annotation returns one of the environment's own.
+func (e *Environment) Annotation(key string) string { return e.composite.Annotation(key) }
+
+// Owns reports whether this very environment controls o.
+func (e *Environment) Owns(o object.Object) bool { return e.uid != "" && o.ControllerUID() == e.uid }
+
 // ShownReady reports whether the XR's Ready condition is true. A Fatal result
 // would leave it so.
 func (e *Environment) ShownReady() bool { return e.composite.Condition("Ready").IsTrue() }
@@ -100,6 +109,8 @@ func readEnvironment(req *Request, observed Observed) *Environment {
 		ClusterScoped: xr.Namespace() == "",
 		Previous:      previousStatus(xr),
 		Required:      req.Required,
+		found:         req.Found,
+		Released:      xr.Annotation(v1alpha1.AnnotationRelease) == "true",
 		uid:           xr.Text("metadata.uid"),
 		AcceptedLoss:  xr.Annotation(v1alpha1.AnnotationAcceptDataLoss),
 		approval:      xr.Annotation(v1alpha1.AnnotationApproveChanges),
@@ -118,8 +129,8 @@ func readEnvironment(req *Request, observed Observed) *Environment {
 	var err error
 	env.Parameters, err = env.parseParameters()
 	problems = append(problems, schema.ProblemsIn(err)...)
-	if env.ClusterScoped && env.Parameters.RestoreFrom != nil {
-		problems.Addf("spec.parameters.restoreFrom", "is not offered with claims or cluster-scoped environments; remove it")
+	if env.ClusterScoped {
+		refuseWithoutNamespace(&env.Parameters, &problems)
 	}
 	problems = append(problems, schema.ProblemsIn(errSettings)...)
 	for _, p := range misplaced {
@@ -133,9 +144,21 @@ func readEnvironment(req *Request, observed Observed) *Environment {
 	if explicit := env.Parameters.DeletionProtection; explicit != nil {
 		env.Protect = *explicit
 	}
-	env.Expires = env.Parameters.TTL != "" && !env.Protect
+	env.Expires = env.Parameters.TTL != "" && !env.Protect && !env.Released
 	env.Problems = problems
 	return env
+}
+
+// refuseWithoutNamespace is for the parameters that reach for what is beside the environment.
+func refuseWithoutNamespace(p *v1alpha1.Parameters, problems *schema.Problems) {
+	refuse := func(name string, set bool) {
+		if set {
+			problems.Addf("spec.parameters."+name, "is not offered with claims or cluster-scoped environments; remove it")
+		}
+	}
+	refuse("databaseFrom", p.DatabaseFrom != nil)
+	refuse("importFrom", p.ImportFrom != nil)
+	refuse("restoreFrom", p.RestoreFrom != nil)
 }
 
 // parseParameters looks for added sizes and tiers only if the usual ones do not do.
@@ -151,6 +174,7 @@ func (e *Environment) parseParameters() (v1alpha1.Parameters, error) {
 func previousStatus(xr object.Object) v1alpha1.Status {
 	status := xr.Child("status")
 	previous := v1alpha1.Status{Phase: v1alpha1.Phase(status.Text("phase")), Protected: status.Bool("protected"), Target: status.Text("target")}
+	previous.Management = v1alpha1.Management(status.Text("management"))
 	// The API server has checked these against the schema; a field of the wrong
 	// type, in a hand-written file, is simply not remembered.
 	memory := map[string]any{"database": status["database"], "cache": status["cache"], "pendingChanges": status["pendingChanges"], "history": status["history"]}

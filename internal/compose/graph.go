@@ -28,6 +28,8 @@ type node struct {
 	// joining is true of a service that was added to a usable environment, until
 	// it serves.
 	joining bool
+	// replaced is true of a service for which another stands in.
+	replaced bool
 }
 
 // A part is a resource with its health.
@@ -65,6 +67,9 @@ func buildGraph(env *Environment, cloud Cloud, observed Observed, without string
 		}
 	}
 	for _, n := range g.nodes {
+		if n.Replaces != "" {
+			g.node(n.Replaces).replaced = true
+		}
 		if n.Observe != nil {
 			n.State = n.Observe()
 		}

@@ -20,7 +20,7 @@ func (g *graph) health(r *Resource) Health {
 	switch {
 	case r.Key == KeyConnectionSecret:
 		// It is applied before the status that says so.
-		if slices.ContainsFunc(g.services, func(n *node) bool { return !g.hasPassword(n) }) {
+		if slices.ContainsFunc(g.services, func(n *node) bool { return !n.replaced && !g.hasPassword(n) }) {
 			return Health{State: v1alpha1.ResourceCreating, Message: "some credentials have not been published yet"}
 		}
 		return Health{State: v1alpha1.ResourceReady, Exists: true}

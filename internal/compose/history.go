@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"reflect"
 	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -60,6 +61,14 @@ func checkTTL(env *Environment, problems *schema.Problems) {
 		problems.Addf("spec.parameters.ttl", "%q can only be set when the environment is created; remove it", ttl)
 	case env.Parameters.Lifetime() < last.Lifetime():
 		problems.Addf("spec.parameters.ttl", "%q would shorten the environment's life; use %s or more, or remove it", ttl, last.TTL)
+	}
+}
+
+// checkImport repeats the XRD's rule. A later importFrom would abandon the database
+// that there is, and without it the one that was imported would be rebuilt as ours.
+func checkImport(env *Environment, problems *schema.Problems) {
+	if last := env.lastParameters(); last != nil && !reflect.DeepEqual(last.ImportFrom, env.Parameters.ImportFrom) {
+		problems.Addf("spec.parameters.importFrom", "can only be set when the environment is created, and then stays as it is; put it back as it was")
 	}
 }
 

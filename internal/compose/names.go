@@ -68,6 +68,9 @@ func (e *Environment) UniqueSuffix() string {
 	return ShortHash(e.uid + e.AcceptedLoss)
 }
 
+// Life tells this object from a namesake, even from its own restored copy, in 8 hex digits.
+func (e *Environment) Life() string { return ShortHash(e.uid) }
+
 // ShortHash returns 8 hex digits that stand for text within one environment.
 func ShortHash(text string) string {
 	sum := sha256.Sum256([]byte(text))

@@ -15,6 +15,9 @@ const (
 	Login = "app"
 	// PasswordKey is the key of a generated password in its Secret.
 	PasswordKey = "password"
+	// AnnotationRotatedSecret names the rotation's Secret from which a resource now
+	// takes its password, in place of the first.
+	AnnotationRotatedSecret = v1alpha1.Group + "/rotated-secret" //nolint:gosec // A name, not a credential.
 )
 
 // Password returns the password in the observed Secret with that key. One that
@@ -25,10 +28,9 @@ func (o Observed) Password(key string) string { return o[key].SecretData()[Passw
 type Password struct {
 	// Key is its Secret's, and Suffix ends the names of the service's resources.
 	Key, Suffix string
-	Service     *Service
 	// InUse is true if the service has been given it.
 	InUse bool
-	// Copy is the password, if the service's provider has kept it too.
+	// Copy is the password, if it is published or the service's provider has kept it.
 	Copy string
 }
 
@@ -51,19 +53,36 @@ func (o Observed) Replacement(key string) string {
 // The Secret is immutable because Crossplane's view can lag: a second password,
 // generated while the first is not yet observed, is then refused by the API server.
 func (b *Builder) AddPassword(p Password) (name string, lost bool) {
-	password := cmp.Or(b.Observed.Password(p.Key), b.Connection[p.Service.PasswordKey], p.Copy)
+	password := cmp.Or(b.Observed.Password(p.Key), p.Copy)
 	if password == "" {
-		var err error
-		if password, err = b.Env.generatePassword(); err != nil {
-			b.Refuse(v1alpha1.ReasonInternalError, "Cannot generate a password: for %s: %v.", p.Key, err)
-		}
-		lost = p.InUse
+		password, lost = b.NewPassword(p.Key), p.InUse
 	}
 	r := Secret(p.Key, b.ObjectName(p.Key, p.Suffix+"-password"), map[string]string{PasswordKey: password})
 	r.Object["immutable"] = true
 	b.TrackReplacement(&r, lost)
 	b.Add(r)
 	return r.Object.Name(), lost
+}
+
+// NewPassword makes one for the Secret with that key. It differs on every call.
+func (b *Builder) NewPassword(key string) string {
+	password, err := b.Env.generatePassword()
+	if err != nil {
+		b.Refuse(v1alpha1.ReasonInternalError, "Cannot generate a password: for %s: %v.", key, err)
+	}
+	return password
+}
+
+// KeepSecret composes an observed Secret as it is, if there is one.
+func (b *Builder) KeepSecret(key string) {
+	if observed := b.Observed[key]; observed.Object != nil {
+		secret := Secret(key, observed.Name(), observed.SecretData())
+		secret.Object["type"] = cmp.Or(observed.Text("type"), "Opaque")
+		if observed.Bool("immutable") {
+			secret.Object["immutable"] = true
+		}
+		b.Add(secret)
+	}
 }
 
 // TrackReplacement records on r that its password replaces a lost one, from the

@@ -13,7 +13,7 @@ import (
 // phase is the phase table. usable is true when every service serves, but for
 // one that is still being added.
 func (g *graph) phase() (phase v1alpha1.Phase, message string, usable bool) {
-	usable = !slices.ContainsFunc(g.services, func(n *node) bool { return !n.joining && !g.serves(n) })
+	usable = !slices.ContainsFunc(g.services, func(n *node) bool { return !n.joining && !n.replaced && !g.serves(n) })
 	wasUsable := usable || g.Env.Previous.Phase.WasUsable()
 	failing, waiting := firstFailing(g.parts), awaited(g.parts)
 	unavailable := g.partsWhere(func(p part) bool { return p.State == v1alpha1.ResourceUnavailable })
@@ -38,9 +38,11 @@ func (g *graph) phase() (phase v1alpha1.Phase, message string, usable bool) {
 }
 
 func (g *graph) readyMessage() string {
-	names := make([]string, len(g.services))
-	for i, n := range g.services {
-		names[i] = n.Name
+	names := make([]string, 0, len(g.services))
+	for _, n := range g.services {
+		if !n.replaced {
+			names = append(names, n.Name)
+		}
 	}
 	if len(names) == 1 {
 		return "The " + names[0] + " is ready."

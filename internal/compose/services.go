@@ -155,11 +155,15 @@ func (g *graph) retire(n *node) {
 	}
 }
 
-// formerConditions corrects the condition of a cache that was dropped, since
-// Crossplane never removes one.
+// formerConditions corrects the condition of a cache that was dropped, or of a
+// database that is no longer borrowed, since Crossplane never removes one.
 func (g *graph) formerConditions() []Condition {
-	if g.without != cache || g.Env.composite.Condition(v1alpha1.ConditionCacheReady).Status == "" {
+	former := v1alpha1.ConditionCacheReady
+	if g.without == database {
+		former = v1alpha1.ConditionDatabaseReady
+	}
+	if g.without == "" || g.Env.composite.Condition(former).Status == "" || slices.ContainsFunc(g.services, func(n *node) bool { return n.Service.Condition == former }) {
 		return nil
 	}
-	return []Condition{{Type: v1alpha1.ConditionCacheReady, Reason: ReasonNotRequested, Message: "The environment has no cache."}}
+	return []Condition{{Type: former, Reason: ReasonNotRequested, Message: "The environment has no " + g.without + "."}}
 }

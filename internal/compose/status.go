@@ -21,6 +21,7 @@ const (
 
 func (g *graph) result() *Result {
 	env := g.Env
+	g.holdUnmanaged()
 	for i := range g.parts {
 		p := &g.parts[i]
 		if g.withheld(p.Resource) {
@@ -40,6 +41,9 @@ func (g *graph) result() *Result {
 	}
 	status := &result.Status
 	status.Phase, status.Message, result.Usable = g.phase()
+	if env.Released {
+		g.Notices = append(g.Notices, releasedNotice)
+	}
 	status.Message = strings.Join(append([]string{status.Message}, g.Notices...), " ")
 	if status.Phase != env.Previous.Phase {
 		warning := status.Phase == v1alpha1.PhaseFailed || status.Phase == v1alpha1.PhaseDegraded
@@ -47,7 +51,7 @@ func (g *graph) result() *Result {
 	}
 	for _, n := range g.nodes {
 		status.Protected = status.Protected || n.Protected
-		if n.Service != nil {
+		if n.Service != nil && !n.replaced {
 			result.Conditions = append(result.Conditions, g.serviceCondition(n))
 		}
 		if n.WriteStatus != nil {
@@ -61,6 +65,10 @@ func (g *graph) result() *Result {
 	status.EstimatedMonthlyCost, result.RunningCost = g.bill.totals(env.Settings.Prices)
 	if !status.Protected {
 		status.ExpiresAt = env.expiresAt()
+	}
+	status.Management = g.management()
+	if result.Database = g.Lent; g.Lender == "" {
+		result.Database = Address{Host: status.Database.Host, Port: status.Database.Port, ReadHosts: status.Database.ReadHosts}
 	}
 	if env.ClusterScoped {
 		result.Details = g.Connection
@@ -88,10 +96,10 @@ func (g *graph) addResources(result *Result) {
 			result.Status.ConnectionSecret = p.Object.Name()
 		}
 		result.Status.Resources[i] = v1alpha1.ResourceStatus{Key: p.Key, Kind: p.Object.Kind(), Service: p.node.service(), State: p.State, Message: p.Message}
-		if g.withheld(p.Resource) {
+		if g.withheld(p.Resource) || p.Unclaimed {
 			continue
 		}
-		g.Env.label(p.Resource, result.Status.Protected && p.Object.Annotation(v1alpha1.AnnotationDropped) == "")
+		g.Env.label(p.Resource, result.Status.Protected && !g.Env.Released && p.Object.Annotation(v1alpha1.AnnotationDropped) == "")
 		// Crossplane makes the XR Ready when every resource is. Vouching for
 		// ours, and not for the XR, leaves other steps their say.
 		ready := result.Usable || p.State == v1alpha1.ResourceReady || (p.Supporting && p.State != v1alpha1.ResourceError)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/acme/function-appenv/api/v1alpha1"
 	"github.com/acme/function-appenv/internal/compose"
 	"github.com/acme/function-appenv/internal/object"
 )
@@ -21,11 +22,15 @@ var ourKeys = []string{
 // Leaving out a key that someone else added removes nothing.
 func harmToCredentials(key string, observed, desired object.Object, cacheless bool) string {
 	before, after := observed.Child("data"), desired.Child("data")
+	// Another environment's database need not have the same keys.
+	lender := observed.Annotation(v1alpha1.AnnotationDatabaseFrom)
+	swapped := key == compose.KeyConnectionSecret && (lender != "" || desired.Annotation(v1alpha1.AnnotationDatabaseFrom) != "")
 	for _, name := range slices.Sorted(maps.Keys(before)) {
 		was, _ := before[name].(string)
 		switch now, sent := after[name].(string); {
 		case was == "" || was == now:
 		case cacheless && key == compose.KeyConnectionSecret && strings.HasPrefix(name, "REDIS_"):
+		case swapped && !strings.HasPrefix(name, "REDIS_"):
 		case now != "" && key != compose.KeyConnectionSecret:
 			return "change data." + name + " of"
 		case now == "" && (sent || slices.Contains(ourKeys, name) || observed.AppliedFields().Child("f:data")["f:"+name] != nil):

@@ -37,8 +37,9 @@ func Check(req *compose.Request, result *compose.Result) error {
 		observed := req.Observed[key].Object
 		var harm string
 		if r, stays := desired[key]; stays {
-			harm = harmTo(key, observed, r, cacheless)
-		} else if kept(lifecycleOf(key, observed, rulesFor(observed))) && !slices.Contains(req.Earlier, key) && (!cacheless || !released(req.Composite, observed)) {
+			harm = harmTo(key, observed, r, cacheless, req)
+		} else if kept(lifecycleOf(key, observed, rulesFor(observed))) && !slices.Contains(req.Earlier, key) &&
+			(!cacheless || !released(req.Composite, observed)) && !spent(key, req, result) {
 			harm = "delete"
 		}
 		if harm != "" {
@@ -96,7 +97,7 @@ func kept(lifecycle v1alpha1.Lifecycle) bool {
 }
 
 // harmTo says what applying r would do to the observed resource, or "".
-func harmTo(key string, observed object.Object, r compose.Desired, cacheless bool) string {
+func harmTo(key string, observed object.Object, r compose.Desired, cacheless bool, req *compose.Request) string {
 	desired := r.Object
 	if observed.Kind() != desired.Kind() || observed.Group() != desired.Group() {
 		return "replace"
@@ -106,7 +107,7 @@ func harmTo(key string, observed object.Object, r compose.Desired, cacheless boo
 	if (was != "" && was != now && (now != "" || rules.named)) || (observed.Name() != "" && observed.Name() != desired.Name()) {
 		return "rename"
 	}
-	if path := movedField(observed, r, rules); path != "" {
+	if path := movedField(observed, r, rules, req); path != "" {
 		return "change " + path + " of"
 	}
 
@@ -122,10 +123,10 @@ func harmTo(key string, observed object.Object, r compose.Desired, cacheless boo
 }
 
 // movedField returns a path that says where the data lives and would change.
-func movedField(observed object.Object, r compose.Desired, rules rules) string {
+func movedField(observed object.Object, r compose.Desired, rules rules, req *compose.Request) string {
 	differs := func(path string) bool {
 		before := observed.Get(path)
-		if before == nil || reflect.DeepEqual(before, r.Object.Get(path)) {
+		if before == nil || reflect.DeepEqual(before, r.Object.Get(path)) || rotates(path, r.Object, req) {
 			return false
 		}
 		// A resource that turns out to be other than its spec says may stay so.

@@ -222,6 +222,12 @@ func (o Object) SecretData() map[string]string {
 	return data
 }
 
+// SecretValue returns one decoded value of a Secret, whose key has no dot.
+func (o Object) SecretValue(key string) string {
+	decoded, _ := base64.StdEncoding.DecodeString(o.Text("data." + key))
+	return string(decoded)
+}
+
 // SetSecretData sets the values of a Secret. It writes data, because a key
 // applied through stringData is never tracked, nor removed.
 func (o Object) SetSecretData(data map[string]string) {

@@ -189,7 +189,10 @@ func deletionConsequences(env *v1alpha1.ApplicationEnvironment) []restapi.Conseq
 	case env.Kind == v1alpha1.ClaimKind:
 		w.add(restapi.Risk, postgres.Name, "Leaves the final snapshot %s. With claims appenv cannot restore it; only your platform team can, in the cloud.", snapshot)
 	default:
-		w.add(restapi.Note, postgres.Name, "Leaves the final snapshot %s. Note its name: restoreFrom.snapshot brings the data back.", snapshot)
+		w.add(restapi.Note, postgres.Name, "Leaves the final snapshot %s, from which `appenv undelete %s` brings the data back.", snapshot, env.Name)
+	}
+	if lender := env.Status.DatabaseFrom; lender != "" {
+		w.add(restapi.Note, postgres.Name, "The database of %s, which its applications use, stays as it is.", lender)
 	}
 	return w.list
 }

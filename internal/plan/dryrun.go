@@ -196,6 +196,8 @@ func (run *dryRun) changes() []restapi.ResourceChange {
 			continue
 		case r.current == nil:
 			c.Action = restapi.Delete
+		case r.original == nil && r.current.Annotation(v1alpha1.AnnotationLifecycle) == string(v1alpha1.LifecycleRunOnce):
+			c.Action = restapi.Create // The consequences say what a Job does better than its pod's fields.
 		case r.original == nil:
 			c.Action, c.Fields = restapi.Create, r.fieldChanges()
 		default:

@@ -48,7 +48,7 @@ func bookkeeping(path []string) bool {
 		return path[0] == "apiVersion" || path[0] == "kind"
 	}
 	return len(path) < 3 || slices.Contains(
-		[]string{v1alpha1.AnnotationLifecycle, v1alpha1.AnnotationSentVersion, object.AnnotationKey, object.LabelComposite, object.LabelClaimName, object.LabelClaimNamespace}, path[2])
+		[]string{v1alpha1.AnnotationLifecycle, v1alpha1.AnnotationSentVersion, v1alpha1.LabelCloudName, object.AnnotationKey, object.LabelComposite, object.LabelClaimName, object.LabelClaimNamespace}, path[2])
 }
 
 func valueAt(o map[string]any, path []string) any {

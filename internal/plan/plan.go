@@ -5,12 +5,14 @@ package plan
 
 import (
 	"errors"
+	"fmt"
 	"time"
 
 	"github.com/acme/function-appenv/api/restapi"
 	"github.com/acme/function-appenv/api/v1alpha1"
 	"github.com/acme/function-appenv/internal/compose"
 	"github.com/acme/function-appenv/internal/render"
+	"github.com/acme/function-appenv/internal/schema"
 )
 
 // Make plans the environment as it stands at now. A refusal is a Plan too.
@@ -54,6 +56,11 @@ func Refused(namespace, name, reason, message string) *restapi.Plan {
 
 // Deletion plans deleting an environment, from its status alone.
 func Deletion(env *v1alpha1.ApplicationEnvironment) *restapi.Plan {
+	if env.Status.Management == v1alpha1.ManagementObserved && !env.Status.Protected {
+		return leaving(env, restapi.Delete, restapi.Consequence{
+			Kind: restapi.Risk, Message: "Deletes the environment and its connection Secret. What it was to import is only observed, and stays as it is.",
+		})
+	}
 	if env.Status.Protected {
 		return Refused(env.Namespace, env.Name, "Protected",
 			"The environment is protected. Set deletionProtection to false, and wait until status.protected is false.")
@@ -67,6 +74,22 @@ func Deletion(env *v1alpha1.ApplicationEnvironment) *restapi.Plan {
 		p.Cost = difference(cost, nothing(cost))
 	}
 	return p
+}
+
+// Release plans releasing an environment.
+func Release(env *v1alpha1.ApplicationEnvironment) *restapi.Plan {
+	return leaving(env, restapi.Release,
+		restapi.Consequence{Kind: restapi.Risk, Message: fmt.Sprintf(
+			"Removes the environment, and leaves %s running and charged for. Nothing here then protects, changes or watches them.", schema.Join(servicesOf(env), "and"))},
+		restapi.Consequence{Kind: restapi.Note, Message: fmt.Sprintf(
+			"Applications stay connected, and keep the Secret %s-connection. The owner's password is left in %[1]s-passwords, for importFrom.passwordSecret.", env.Name)})
+}
+
+// leaving is a plan that changes nothing in the cloud.
+func leaving(env *v1alpha1.ApplicationEnvironment, action restapi.Action, consequences ...restapi.Consequence) *restapi.Plan {
+	return &restapi.Plan{
+		Namespace: env.Namespace, Name: env.Name, Action: action, Target: env.Status.Target, Steps: 1, Resources: []restapi.ResourceChange{}, Consequences: consequences,
+	}
 }
 
 // ExitCode is 1 if a plan is refused, else 2 if one changes anything, else 0.

@@ -29,6 +29,8 @@ type Inputs struct {
 	Observed []object.Object
 	// Get finds connection Secrets, and whatever else the function asks for.
 	Get Getter
+	// Search, if set, answers the function's searches. Otherwise they find nothing.
+	Search func(compose.Search) []object.Object
 	// Partial is true if Get has only what someone has put into files. A pod, Secret or
 	// storage class that is not among them is then unknown, and not missing.
 	Partial bool
@@ -41,6 +43,7 @@ type Inputs struct {
 func Reconcile(inputs Inputs, clouds map[string]compose.Cloud) (*compose.Result, error) {
 	req := &compose.Request{Composite: inputs.Composite, Input: inputs.Input, Observed: inputs.observe(), CanRequire: true, NewPassword: password.Generate}
 	var answered map[string]compose.Selector
+	var searched map[string]compose.Search
 	for range maxCalls {
 		result, err := compose.Compose(req, clouds)
 		if err != nil {
@@ -52,9 +55,10 @@ func Reconcile(inputs Inputs, clouds map[string]compose.Cloud) (*compose.Result,
 		if err := guard.Check(req, result); err != nil {
 			return nil, err
 		}
-		if maps.Equal(result.Requirements, answered) {
+		if maps.Equal(result.Requirements, answered) && maps.Equal(result.Searches, searched) {
 			return result, nil
 		}
+		searched, req.Found = result.Searches, inputs.answer(result.Searches)
 		answered, req.Required = result.Requirements, map[string]object.Object{}
 		for name, selector := range answered {
 			if found := inputs.Get(selector); found != nil || !inputs.Partial || !slices.Contains([]string{"Pod", "Secret", "StorageClass"}, selector.Kind) {
@@ -63,6 +67,16 @@ func Reconcile(inputs Inputs, clouds map[string]compose.Cloud) (*compose.Result,
 		}
 	}
 	return nil, errors.New("the function's requirements do not settle")
+}
+
+func (s Inputs) answer(searches map[string]compose.Search) map[string][]object.Object {
+	found := make(map[string][]object.Object, len(searches))
+	for name, search := range searches {
+		if found[name] = nil; s.Search != nil {
+			found[name] = s.Search(search)
+		}
+	}
+	return found
 }
 
 // foreignKeys are what other steps must have composed. The guard would

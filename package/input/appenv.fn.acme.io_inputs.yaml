@@ -353,6 +353,12 @@ spec:
                 - dbSubnetId
                 type: object
             type: object
+          cacheClientImage:
+            description: |-
+              The image of the Jobs that try a cloud cache's password, with sh, grep and
+              valkey-cli. The default is valkey/valkey:9.0. Use an image with a tag.
+            pattern: ^[a-z0-9][\w./:-]*:[\w][\w.-]*(@sha256:[0-9a-f]{64})?$
+            type: string
           dbExtensions:
             description: |-
               The extensions that an environment's dbExtensions may name. The default is
@@ -799,7 +805,7 @@ spec:
             x-kubernetes-list-type: set
           sqlImage:
             description: |-
-              The image of the Jobs that run SQL, with sh and psql. The default is
+              The image of the Jobs that run SQL in a cloud, with sh and psql. The default is
               postgres:{version}-alpine, where {version} is the database's major version.
               Use an image with a tag.
             pattern: ^[a-z0-9][\w./:-]*:[\w{][\w.{}-]*(@sha256:[0-9a-f]{64})?$
@@ -884,6 +890,13 @@ spec:
                       An environment that leaves this tier must set deletionProtection in the same
                       edit. That is always so for prod.
                     type: boolean
+                  rotateEvery:
+                    description: |-
+                      How often passwords are replaced, in environments that do not say. The server
+                      starts each rotation. Use never, or minutes, hours or days, such as 30d.
+                    maxLength: 6
+                    pattern: ^(never|[1-9][0-9]{0,4}[mhd])$
+                    type: string
                 type: object
               prod:
                 description: |-
@@ -919,6 +932,13 @@ spec:
                       An environment that leaves this tier must set deletionProtection in the same
                       edit. That is always so for prod.
                     type: boolean
+                  rotateEvery:
+                    description: |-
+                      How often passwords are replaced, in environments that do not say. The server
+                      starts each rotation. Use never, or minutes, hours or days, such as 30d.
+                    maxLength: 6
+                    pattern: ^(never|[1-9][0-9]{0,4}[mhd])$
+                    type: string
                 type: object
               staging:
                 description: 'By default: seven days of backups, and changes apply
@@ -953,6 +973,13 @@ spec:
                       An environment that leaves this tier must set deletionProtection in the same
                       edit. That is always so for prod.
                     type: boolean
+                  rotateEvery:
+                    description: |-
+                      How often passwords are replaced, in environments that do not say. The server
+                      starts each rotation. Use never, or minutes, hours or days, such as 30d.
+                    maxLength: 6
+                    pattern: ^(never|[1-9][0-9]{0,4}[mhd])$
+                    type: string
                 type: object
             type: object
             x-kubernetes-preserve-unknown-fields: true

@@ -20,6 +20,9 @@ var automatedSnapshots = exception{
 var changedXRDs = []exception{automatedSnapshots, {
 	`v1alpha1\.spec\.parameters has the new rule !has\(self\.(target|services)\) \|\| .*`,
 	"Each holds unless its parameter is set, and the release has neither.",
+}, {
+	`v1alpha1\.spec\.parameters has the new rule (!has\(self\.(importFrom|databaseFrom)\)|has\(self\.importFrom\) == has\(oldSelf\.importFrom\) .*)`,
+	"Likewise.",
 }}
 
 const addedNames = "The release refused every name but the three usual ones, which still pass."
@@ -71,7 +74,7 @@ var singleMends = map[string][]exception{
 	"onprem": {specField("postgres-cluster", `enablePDB`, "The operator's disruption budget blocked every drain. It is only deleted.")},
 }
 
-const cacheScripts = "The on-premises cache forked for snapshots that it never read, was ready before its data had loaded, and did not listen on loopback."
+const cacheScripts = "The on-premises cache forked for snapshots that it never read, was ready before its data had loaded, did not listen on loopback, and could not take a second password."
 
 var correctedValues = []exception{{
 	`(connection-secret: data\.|connection details: )REDIS_URL went from "rediss?://:.*" to "rediss?://default:.*"`,
@@ -83,6 +86,7 @@ var correctedValues = []exception{{
 var (
 	restartsAtOnce = map[string][]exception{"onprem": {
 		specField("redis-cache", `template\.spec\.containers\[0\]\.(readinessProbe\.exec\.)?command\[2\]`, cacheScripts),
+		specField("redis-cache", `template\.spec\.containers\[0\]\.env\[[567]\]\.[\w.]+`, cacheScripts),
 		{`redis-cache: pods went from .*`, cacheScripts},
 		{`pending: cache configuration, needs approval: false`, cacheScripts},
 		{`status\.phase went from "Ready" to "(Updating|Degraded)"`, cacheScripts},

@@ -37,7 +37,9 @@ func restoreBackup(t *testing.T, p *testplane.Plane, old *testplane.Environment,
 			t.Fatal(err)
 		}
 	}
-	return p.Create("payments", "shop", nil)
+	env := p.Create("payments", old.XR.Name(), old.XR.Child("spec.parameters"))
+	env.XR.Set("metadata.annotations", map[string]any(old.XR.Ensure("metadata.annotations")))
+	return env
 }
 
 func TestABackupWithoutSecretsIsNeverReadyOnAPasswordThatFails(t *testing.T) {

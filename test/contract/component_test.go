@@ -41,7 +41,7 @@ func (q *queue) component(b *compose.Builder) compose.Component {
 			return compose.State{Serving: q.running != "" && q.failure == "", Password: password}
 		},
 		Build: func() {
-			b.AddPassword(compose.Password{Key: "queue-password", Suffix: "-queue", Service: queueService})
+			b.AddPassword(compose.Password{Key: "queue-password", Suffix: "-queue"})
 			wanted := strconv.Itoa(q.shards)
 			o := object.Object{"apiVersion": "example.org/v1", "kind": "Queue"}
 			o.Set("metadata.name", b.ObjectName("queue", "-queue"))

@@ -65,6 +65,7 @@ func TestACloneHasTheDataAndItsOwnPasswordAndOutlivesItsSource(t *testing.T) {
 
 func TestEachKindOfRestoreWorksOrIsRefused(t *testing.T) {
 	onEveryCloud(t, func(t *testing.T, p *testplane.Plane) {
+		p.Archive()
 		source := p.Running(nil)
 		source.Write("before")
 		p.Step()
@@ -93,7 +94,11 @@ func TestEachKindOfRestoreWorksOrIsRefused(t *testing.T) {
 			t.Fatalf("the final snapshot is %q", snapshot)
 		}
 		source.Delete()
-		expect("shop", parameters{"snapshot": cmp.Or(snapshot, "any")}, p.Cloud.Snapshots, "after")
+		name := "shop"
+		if !p.Cloud.Snapshots {
+			name = "later"
+		}
+		expect(name, parameters{"snapshot": cmp.Or(snapshot, "any")}, p.Cloud.Snapshots, "after")
 		p.ExpectNoMistakes()
 	})
 }
@@ -185,6 +190,7 @@ func TestACloneNeverPassesOffItsSourcesSuccessor(t *testing.T) {
 
 func TestARestoreThatIsBoundToFailCreatesNothing(t *testing.T) {
 	onEveryCloud(t, func(t *testing.T, p *testplane.Plane) {
+		p.Archive()
 		source := p.Running(nil)
 		expect := func(from parameters, want string) {
 			t.Helper()
@@ -202,6 +208,8 @@ func TestARestoreThatIsBoundToFailCreatesNothing(t *testing.T) {
 		if p.Cloud.CloneAtTime {
 			expect(at(time.Hour), "is in the future")
 			expect(at(-time.Hour), "is before the oldest backup")
+		}
+		if p.Cloud.CloneAtTime && p.Cloud.Archiving == nil { // An archive's retention is its own.
 			p.Now = p.Now.AddDate(0, 0, 60)
 			expect(at(-40*24*time.Hour), "is before the oldest backup")
 		}

@@ -48,17 +48,20 @@ func run(checkout string) error {
 	}
 	environment, errEnvironment := read(filepath.Join(scratch, "platform.acme.io_applicationenvironments.yaml"))
 	input, errInput := read(filepath.Join(scratch, "appenv.fn.acme.io_inputs.yaml"))
+	deleted, errDeleted := read(filepath.Join(scratch, "platform.acme.io_deletedenvironments.yaml"))
 	values, errValues := read("tools/generate/values.schema.base.json")
-	if err := errors.Join(errEnvironment, errInput, errValues); err != nil {
+	if err := errors.Join(errEnvironment, errInput, errDeleted, errValues); err != nil {
 		return err
 	}
 	// This names the generator's version, which differs from build to build.
 	delete(at(input, "metadata"), "annotations")
+	delete(at(deleted, "metadata"), "annotations")
 
 	return errors.Join(
 		writeYAML("package/input/appenv.fn.acme.io_inputs.yaml", input),
 		writeYAML("deploy/chart/xrds/namespaced.yaml", namespacedXRD(environment)),
 		writeYAML("deploy/chart/xrds/claims.yaml", claimsXRD(environment)),
+		writeYAML("deploy/chart/xrds/deleted.yaml", deleted),
 		writeJSON("api/v1alpha1/zz_generated.parameters.json", plainSchema(parametersOf(environment))),
 		writeJSON("input/v1beta1/zz_generated.input.json", inputSchema(input)),
 		writeJSON("deploy/chart/values.schema.json", valuesSchema(values, input)),

@@ -14,12 +14,11 @@ func claimsXRD(crd object) object {
 	// Declared and refused, because an undeclared field may be pruned silently,
 	// which would hand over an empty database in place of a copy.
 	rules, _ := parameters["x-kubernetes-validations"].([]any)
-	parameters["x-kubernetes-validations"] = append(rules, object{
-		"rule":      "!has(self.restoreFrom)",
-		"message":   "restoreFrom is not offered with claims",
-		"fieldPath": ".restoreFrom",
-	})
-	at(parameters, "properties", "restoreFrom")["description"] = "Not offered with claims."
+	for _, name := range []string{"restoreFrom", "databaseFrom", "importFrom"} {
+		rules = append(rules, object{"rule": "!has(self." + name + ")", "message": name + " is not offered with claims", "fieldPath": "." + name})
+		at(parameters, "properties", name)["description"] = "Not offered with claims."
+	}
+	parameters["x-kubernetes-validations"] = rules
 
 	xrd := xrdFrom(crd, "apiextensions.crossplane.io/v1")
 	spec := at(xrd, "spec")

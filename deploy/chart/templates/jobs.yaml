@@ -1,5 +1,5 @@
 {{- with (include "appenv.kinds" (list . "composed-kinds.yaml") | fromJson).batch }}
-# On a cloud, a Job creates the database's extensions.
+# Jobs do what needs a connection, such as proving a new password.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

@@ -9,7 +9,7 @@ metadata:
     {{- include "appenv.labels" . | nindent 4 }}
 rules:
   {{- range $group, $resources := dict
-    "postgresql.cnpg.io" (list "clusters" "databases" "scheduledbackups")
+    "postgresql.cnpg.io" (list "backups" "clusters" "databaseroles" "databases" "scheduledbackups")
     "apps" (list "statefulsets")
     "policy" (list "poddisruptionbudgets")
     "networking.k8s.io" (list "networkpolicies") }}

@@ -92,6 +92,21 @@ spec:
                     - medium
                     - large
                     type: string
+                  databaseFrom:
+                    description: |-
+                      Have the connection Secret lead to another environment's database. This one's
+                      own is kept, so removing the parameter swaps back.
+                    properties:
+                      environment:
+                        description: |-
+                          It cannot be deleted, or expire, while it is used. Use the name of an
+                          environment in this namespace that has a database of its own.
+                        maxLength: 63
+                        pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - environment
+                    type: object
                   dbExtensions:
                     description: |-
                       PostgreSQL extensions to create in the database, from those that the platform
@@ -139,6 +154,36 @@ spec:
                       Whether deleting the environment is refused. Unset, it follows the tier.
                       After switching it off, wait for status.protected to turn false.
                     type: boolean
+                  importFrom:
+                    description: |-
+                      Take over an existing database or cache. Only an administrator can set it, at
+                      creation. Nothing is changed until the differences are approved.
+                    properties:
+                      cache:
+                        description: |-
+                          The cache to take over. Use its name in the cloud: on azure as
+                          resource-group/name.
+                        maxLength: 154
+                        pattern: ^([\w.()-]+/)?[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$
+                        type: string
+                      database:
+                        description: |-
+                          The database to take over. Use its name in the cloud: on azure as
+                          resource-group/name, and on-premises that of a Cluster in this namespace.
+                        maxLength: 154
+                        pattern: ^([\w.()-]+/)?[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$
+                        type: string
+                      passwordSecret:
+                        description: |-
+                          Holds the owner's PGPASSWORD, and where they are needed PGUSER, PGDATABASE and
+                          REDIS_PASSWORD. Use the name of a Secret in this namespace.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                        type: string
+                    type: object
+                    x-kubernetes-validations:
+                    - message: name a database, a cache or both
+                      rule: has(self.database) || has(self.cache)
                   restoreFrom:
                     description: |-
                       Start the database as a copy of another environment's, in the same
@@ -153,7 +198,8 @@ spec:
                         type: string
                       snapshot:
                         description: |-
-                          A snapshot of that environment, such as its status.database.finalSnapshot.
+                          A snapshot of that environment, such as its status.database.finalSnapshot,
+                          or while it lives one of the labels in its snapshots.
                           Use lower-case letters, digits and single inner hyphens, starting with a
                           letter, or with rds: for an automated one.
                         maxLength: 255
@@ -173,6 +219,14 @@ spec:
                     x-kubernetes-validations:
                     - message: set time or snapshot, not both
                       rule: '!has(self.time) || !has(self.snapshot)'
+                  rotateEvery:
+                    description: |-
+                      How often the passwords are replaced. Unset, it follows the tier. Applications
+                      must read the Secret again within that time. Use never, or minutes, hours or
+                      days, such as 30d.
+                    maxLength: 6
+                    pattern: ^(never|[1-9][0-9]{0,4}[mhd])$
+                    type: string
                   services:
                     description: |-
                       What the environment has. Unset, it is both. One can be added later. Dropping
@@ -186,6 +240,18 @@ spec:
                       type: string
                     maxItems: 2
                     minItems: 1
+                    type: array
+                    x-kubernetes-list-type: set
+                  snapshots:
+                    description: |-
+                      Snapshots of the database, each taken when it joins the list. Taking one off
+                      deletes it, and waits for approval. Use labels of up to 24 lower-case letters,
+                      digits and single inner hyphens, starting with a letter.
+                    items:
+                      maxLength: 24
+                      pattern: ^[a-z](-?[a-z0-9])*$
+                      type: string
+                    maxItems: 20
                     type: array
                     x-kubernetes-list-type: set
                   target:
@@ -261,6 +327,11 @@ spec:
                     the environment
                   rule: '!has(self.services) || ''database'' in self.services || (has(oldSelf.services)
                     && !(''database'' in oldSelf.services))'
+                - fieldPath: .importFrom
+                  message: importFrom can only be set when the environment is created,
+                    and then stays as it is
+                  rule: has(self.importFrom) == has(oldSelf.importFrom) && (!has(self.importFrom)
+                    || self.importFrom == oldSelf.importFrom)
             required:
             - parameters
             type: object
@@ -300,12 +371,47 @@ spec:
                 description: The name of the Secret that holds DATABASE_URL, REDIS_URL
                   and their parts.
                 type: string
+              credentials:
+                description: The last rotation of the passwords, and when the next
+                  is due.
+                properties:
+                  dueAt:
+                    description: When rotateEvery calls for the next rotation. Absent
+                      during one.
+                    format: date-time
+                    type: string
+                  login:
+                    description: The database's login that is published.
+                    type: string
+                  revoke:
+                    description: The same for platform.acme.io/revoke.
+                    type: string
+                  revokedAt:
+                    description: When earlier passwords were last revoked.
+                    format: date-time
+                    type: string
+                  rotate:
+                    description: The annotation platform.acme.io/rotate that this
+                      status has taken into account.
+                    type: string
+                  rotatedAt:
+                    description: When the published password was first proven.
+                    format: date-time
+                    type: string
+                  state:
+                    description: Rotating, Rotated or Failed. In each, the published
+                      passwords work.
+                    type: string
+                type: object
               database:
                 description: The database, as the cloud last reported it.
                 properties:
                   class:
                     description: The cloud's name for the running size.
                     type: string
+                  closed:
+                    description: True once it has stopped for the annotation platform.acme.io/closing.
+                    type: boolean
                   extensions:
                     description: The extensions from dbExtensions that have been created,
                       with commas between.
@@ -317,8 +423,8 @@ spec:
                     type: integer
                   finalSnapshot:
                     description: |-
-                      The snapshot that deleting the environment leaves behind. Note it down:
-                      where restoreFrom is offered, it brings the data back from it.
+                      The snapshot that deleting the environment leaves behind. Where restoreFrom
+                      is offered, it brings the data back from it.
                     type: string
                   highAvailability:
                     description: Whether a standby takes over when the primary fails.
@@ -339,6 +445,14 @@ spec:
                       The id of a database that this one replaced. The environment stays
                       Degraded until the annotation platform.acme.io/accept-data-loss names it.
                     type: string
+                  name:
+                    description: The name of the database within the server, unless
+                      it is app.
+                    type: string
+                  owner:
+                    description: The role that appenv administers it as, unless that
+                      is app.
+                    type: string
                   passwordSecretUid:
                     description: |-
                       The UID of the Secret in which an operator keeps the password. If that is
@@ -353,6 +467,15 @@ spec:
                   replicas:
                     description: The number of read replicas that serve.
                     type: integer
+                  restorableDays:
+                    description: |-
+                      How many days back they reach at most. Absent on-premises, where the object
+                      store decides.
+                    type: integer
+                  restorableSince:
+                    description: When backups that restore to any moment began, in
+                      RFC 3339, where that is known.
+                    type: string
                   sourceId:
                     description: The id of that environment's database.
                     type: string
@@ -372,6 +495,11 @@ spec:
                     description: The running PostgreSQL version, such as 17.6.
                     type: string
                 type: object
+              databaseFrom:
+                description: |-
+                  The environment whose database that Secret leads to, if it is not this one's own.
+                  dbEndpoint is then that database's, and database still describes this one's own.
+                type: string
               dbEndpoint:
                 description: The database's host:port.
                 type: string
@@ -448,6 +576,21 @@ spec:
                           - medium
                           - large
                           type: string
+                        databaseFrom:
+                          description: |-
+                            Have the connection Secret lead to another environment's database. This one's
+                            own is kept, so removing the parameter swaps back.
+                          properties:
+                            environment:
+                              description: |-
+                                It cannot be deleted, or expire, while it is used. Use the name of an
+                                environment in this namespace that has a database of its own.
+                              maxLength: 63
+                              pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                              type: string
+                          required:
+                          - environment
+                          type: object
                         dbExtensions:
                           description: |-
                             PostgreSQL extensions to create in the database, from those that the platform
@@ -494,6 +637,33 @@ spec:
                             Whether deleting the environment is refused. Unset, it follows the tier.
                             After switching it off, wait for status.protected to turn false.
                           type: boolean
+                        importFrom:
+                          description: |-
+                            Take over an existing database or cache. Only an administrator can set it, at
+                            creation. Nothing is changed until the differences are approved.
+                          properties:
+                            cache:
+                              description: |-
+                                The cache to take over. Use its name in the cloud: on azure as
+                                resource-group/name.
+                              maxLength: 154
+                              pattern: ^([\w.()-]+/)?[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$
+                              type: string
+                            database:
+                              description: |-
+                                The database to take over. Use its name in the cloud: on azure as
+                                resource-group/name, and on-premises that of a Cluster in this namespace.
+                              maxLength: 154
+                              pattern: ^([\w.()-]+/)?[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$
+                              type: string
+                            passwordSecret:
+                              description: |-
+                                Holds the owner's PGPASSWORD, and where they are needed PGUSER, PGDATABASE and
+                                REDIS_PASSWORD. Use the name of a Secret in this namespace.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$
+                              type: string
+                          type: object
                         restoreFrom:
                           description: |-
                             Start the database as a copy of another environment's, in the same
@@ -508,7 +678,8 @@ spec:
                               type: string
                             snapshot:
                               description: |-
-                                A snapshot of that environment, such as its status.database.finalSnapshot.
+                                A snapshot of that environment, such as its status.database.finalSnapshot,
+                                or while it lives one of the labels in its snapshots.
                                 Use lower-case letters, digits and single inner hyphens, starting with a
                                 letter, or with rds: for an automated one.
                               maxLength: 255
@@ -525,6 +696,14 @@ spec:
                           required:
                           - environment
                           type: object
+                        rotateEvery:
+                          description: |-
+                            How often the passwords are replaced. Unset, it follows the tier. Applications
+                            must read the Secret again within that time. Use never, or minutes, hours or
+                            days, such as 30d.
+                          maxLength: 6
+                          pattern: ^(never|[1-9][0-9]{0,4}[mhd])$
+                          type: string
                         services:
                           description: |-
                             What the environment has. Unset, it is both. One can be added later. Dropping
@@ -538,6 +717,18 @@ spec:
                             type: string
                           maxItems: 2
                           minItems: 1
+                          type: array
+                          x-kubernetes-list-type: set
+                        snapshots:
+                          description: |-
+                            Snapshots of the database, each taken when it joins the list. Taking one off
+                            deletes it, and waits for approval. Use labels of up to 24 lower-case letters,
+                            digits and single inner hyphens, starting with a letter.
+                          items:
+                            maxLength: 24
+                            pattern: ^[a-z](-?[a-z0-9])*$
+                            type: string
+                          maxItems: 20
                           type: array
                           x-kubernetes-list-type: set
                         target:
@@ -592,6 +783,11 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              management:
+                description: |-
+                  Set while appenv changes nothing in the cloud. Observed: an import waits for
+                  approval. Released: the resources will outlast the environment.
+                type: string
               message:
                 description: One line on what is awaited, or the cloud's own error.
                 type: string
@@ -673,6 +869,32 @@ spec:
                   required:
                   - key
                   - kind
+                  - state
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
+              snapshots:
+                description: The snapshots that the parameter snapshots has asked
+                  for.
+                items:
+                  description: A Snapshot is one that the parameter snapshots asked
+                    for.
+                  properties:
+                    label:
+                      description: Its entry in the parameter snapshots.
+                      type: string
+                    name:
+                      description: What restoreFrom.snapshot knows it by, even after
+                        the environment is deleted.
+                      type: string
+                    state:
+                      description: Creating, Available, Failed or Gone.
+                      type: string
+                    takenAt:
+                      description: When it was taken, in RFC 3339.
+                      type: string
+                  required:
+                  - label
                   - state
                   type: object
                 type: array

@@ -11,6 +11,7 @@ import (
 	"github.com/acme/function-appenv/internal/cloud/managed"
 	"github.com/acme/function-appenv/internal/component/postgres"
 	"github.com/acme/function-appenv/internal/component/redis"
+	"github.com/acme/function-appenv/internal/component/snapshots"
 	"github.com/acme/function-appenv/internal/component/sqljob"
 	"github.com/acme/function-appenv/internal/compose"
 	"github.com/acme/function-appenv/internal/object"
@@ -59,10 +60,11 @@ func (Cloud) Components(core *compose.Builder) []compose.Component {
 		b.Cache.Component(b.observeCache, b.addCache),
 		{Name: "database-network", PartOf: postgres.Name, Build: func() { b.addNetwork(databaseSide) }},
 		{Name: "cache-network", PartOf: redis.Name, Build: func() { b.addNetwork(cacheSide) }},
-		b.Policies(),
 	}
-	components = slices.Insert(components, len(components)-1, sqljob.Components(core, b.Database, jobs)...)
-	return slices.Insert(components, len(components)-1, b.optionalComponents()...)
+	if b.Env.Parameters.ImportFrom != nil {
+		components = append(components, b.importComponent())
+	}
+	return slices.Concat(components, sqljob.Components(core, b.Database, jobs), b.credentials(), b.optionalComponents(), []compose.Component{b.Policies()})
 }
 
 // optionalComponents lists those that most environments do without.
@@ -72,6 +74,9 @@ func (b *builder) optionalComponents() (components []compose.Component) {
 	}
 	if b.tuning != nil {
 		components = append(components, compose.Component{Name: "database-parameters", PartOf: postgres.Name, Build: b.addDBGroups})
+	}
+	if snapshots.Wanted(b.Builder.Builder) {
+		components = append(components, b.snapshots())
 	}
 	if b.Env.Parameters.RestoreFrom != nil {
 		components = append(components, compose.Component{Name: "restore", PartOf: postgres.Name, Build: b.awaitSnapshot})
@@ -106,14 +111,14 @@ func (b *builder) place() {
 		for _, key := range []string{side.key, side.subnetsKey, side.groupKey} {
 			observed := b.Observed[key].Object
 			b.region = cmp.Or(b.region, observed.Text("spec.forProvider.region"))
-			if stem, found := strings.CutSuffix(observedCloudName(observed), side.suffix); found {
+			if stem, found := strings.CutSuffix(observedCloudName(observed), side.suffix); found && b.Imported(side.service) == "" {
 				b.stem = cmp.Or(b.stem, stem)
 			}
 		}
 	}
 	if b.region == "" {
 		// Without a network, a parameter group is the first to be created.
-		for _, key := range append(b.observedKeys(dbGroupKeys), b.observedKeys(cacheGroupKeys)...) {
+		for _, key := range append(b.Observed.KeysFrom(dbGroupKeys), b.Observed.KeysFrom(cacheGroupKeys)...) {
 			b.region = cmp.Or(b.region, b.Observed[key].Text("spec.forProvider.region"))
 		}
 	}

@@ -18,6 +18,10 @@ import (
 var defaultCacheVersions = map[string]string{"redis": "7.1", "valkey": "8.0"}
 
 func (b *builder) addCache() {
+	if name := b.Imported(redis.Name); name != "" {
+		b.addImportedCache(name)
+		return
+	}
 	env, settings := b.Env, b.Env.Settings.AWS
 	size := settings.CacheSizes.Get(env.Parameters.CacheSize)
 	name := b.cloudName(keyCache, redis.Suffix)

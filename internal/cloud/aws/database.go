@@ -18,7 +18,7 @@ const defaultParameterGroup = defaultGroups + "postgres"
 func (b *builder) addDatabase() {
 	env := b.Env
 	size := env.Settings.AWS.DBSizes.Get(env.Parameters.DBSize)
-	name := b.cloudName(keyDatabase, postgres.Suffix)
+	name := cmp.Or(b.Imported(postgres.Name), b.cloudName(keyDatabase, postgres.Suffix))
 	schedule := managed.ScheduleFor(name)
 
 	parameters := object.Object{
@@ -38,9 +38,14 @@ func (b *builder) addDatabase() {
 	goal := b.TakeOver(&r, managed.Takeover{Read: shapeOf, Expected: b.expectsInstance}, size.InstanceClass, env.Tier.BackupDays)
 	parameters["instanceClass"], parameters["multiAz"] = goal.Class, b.Database.HighAvailability
 	parameters["backupRetentionPeriod"], parameters["deletionProtection"] = goal.BackupDays, goal.Protect
-	b.AddCredential(&r, databasePassword, postgres.Suffix, postgres.Service)
 	b.PublishDetails(&r, postgres.Suffix)
-	b.linkNetwork(parameters, databaseSide)
+	if b.Database.Imported() {
+		b.Name(&r, name) // The provider takes a name for an id.
+	} else {
+		b.AddCredential(&r, databasePassword, postgres.Suffix, postgres.Service)
+		b.linkNetwork(parameters, databaseSide)
+		b.exportLogs(&r)
+	}
 
 	// A copy takes its owner, version and storage from its source. Asking for
 	// others would fail the restore, so they are raised once it is running.
@@ -57,8 +62,9 @@ func (b *builder) addDatabase() {
 		b.setVersion(parameters, b.versionToSend())
 		setStorage(parameters, observed, b.Database.Running.StorageGiB, storage)
 	}
-	b.encrypt(&r, postgres.Name)
-	b.exportLogs(&r)
+	if !b.Database.Imported() {
+		b.encrypt(&r, postgres.Name)
+	}
 	b.Keep(&r, "engine")
 	b.Follow(&r, "storageEncrypted")
 	if goal.TakenOver && b.renamed(observed) == "" {
@@ -89,23 +95,17 @@ func shapeOf(db object.Object) managed.Shape {
 
 func (b *builder) addFinalSnapshot(r *compose.Resource) {
 	env, parameters := b.Env, r.Object.Child("spec.forProvider")
-	// restoreFrom knows a deleted environment only by the name that we would give it.
-	restorable := func(name string) bool { return env.ClusterScoped || managed.NamedFor(env.Namespace, env.Name, name) }
-	database := parameters.Text("identifier")
-	if !restorable(database) {
-		database = env.CloudStem() + postgres.Suffix
-	}
 	parameters["skipFinalSnapshot"], parameters["deleteAutomatedBackups"] = env.Expires, env.Expires
-	parameters["finalSnapshotIdentifier"] = database + "-final-" + env.UniqueSuffix()
+	parameters["finalSnapshotIdentifier"] = b.restorableName(parameters.Text("identifier")) + "-final-" + env.UniqueSuffix()
 	// A lost database may have used its snapshot's name as it went.
-	if !b.Database.ReplacesLost() && restorable(b.Observed[keyDatabase].Text("spec.forProvider.finalSnapshotIdentifier")) {
+	if !b.Database.ReplacesLost() && b.restorable(b.Observed[keyDatabase].Text("spec.forProvider.finalSnapshotIdentifier")) {
 		b.Keep(r, "finalSnapshotIdentifier")
 	}
 
 	// The provider deletes with the values that it last applied, not the spec's.
 	applied := b.Observed[keyDatabase].Child("status.atProvider")
 	skips, known := applied["skipFinalSnapshot"].(bool)
-	if known {
+	if known && !managed.OnlyObserved(b.Observed[keyDatabase].Object) {
 		b.Compare(postgres.FinalSnapshot, strconv.FormatBool(!skips), strconv.FormatBool(!env.Expires), "")
 	}
 	// Even a suspended ttl promises none: deleting begins by lifting protection.

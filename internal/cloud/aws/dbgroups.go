@@ -122,7 +122,7 @@ func (b *builder) addDBGroups() {
 }
 
 func (b *builder) anyInstanceMayHave(name string) bool {
-	return slices.ContainsFunc(append(b.observedKeys(replicaKeys), keyDatabase), func(key string) bool {
+	return slices.ContainsFunc(append(b.Observed.KeysFrom(replicaKeys), keyDatabase), func(key string) bool {
 		db := b.Observed[key].Object
 		return askedGroup(db) == name || cmp.Or(attachedGroup(db), name) == name
 	})

@@ -34,7 +34,7 @@ var (
 )
 
 func (b *builder) findTuning() {
-	keys := b.observedKeys(dbGroupKeys)
+	keys := b.Observed.KeysFrom(dbGroupKeys)
 	if (keys == nil && len(b.Database.Parameters) == 0) || !b.Has(postgres.Name) {
 		return
 	}

@@ -3,6 +3,7 @@ package aws
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/acme/function-appenv/internal/compose"
@@ -16,7 +17,7 @@ const pathKey = "input.aws.encryptionKey"
 
 // findKey reads the environment's key back. The settings decide only for a new one.
 func (b *builder) findKey() {
-	if b.Observed.Has(keyDatabase) || b.Observed.Has(keyCache) {
+	if slices.ContainsFunc(b.ownSides(), func(s side) bool { return b.Observed.Has(s.key) }) {
 		b.key = cmp.Or(b.Observed[keyDatabase].Annotation(annotationKey), b.Observed[keyCache].Annotation(annotationKey))
 		return
 	}

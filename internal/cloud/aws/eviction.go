@@ -37,7 +37,7 @@ func (b *builder) runningEviction(keys []string) string {
 // shownEviction is runningEviction for the status, which has none for a cache that
 // is left to its default.
 func (b *builder) shownEviction() string {
-	keys := b.observedKeys(cacheGroupKeys)
+	keys := b.Observed.KeysFrom(cacheGroupKeys)
 	if keys == nil && b.Cache.Policy() == "" {
 		return ""
 	}
@@ -51,7 +51,7 @@ func (b *builder) shownEviction() string {
 // the groups to compose. Once there is one it stays, and holds nothing if no
 // policy is asked for.
 func (b *builder) setEviction(r *compose.Resource) (groups []compose.Resource) {
-	policy, keys := b.Cache.Policy(), b.observedKeys(cacheGroupKeys)
+	policy, keys := b.Cache.Policy(), b.Observed.KeysFrom(cacheGroupKeys)
 	if policy == "" && keys == nil {
 		return nil
 	}

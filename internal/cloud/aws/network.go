@@ -51,7 +51,7 @@ type network struct {
 func (b *builder) findNetwork() {
 	var exists, networked bool
 	var vpcID string
-	for _, s := range sides {
+	for _, s := range b.ownSides() {
 		exists = exists || b.Observed.Has(s.key)
 		networked = networked || b.Observed.Has(s.subnetsKey) || b.Observed.Has(s.groupKey) ||
 			b.Observed[s.key].Get("spec.forProvider."+s.subnetsRef) != nil
@@ -85,14 +85,14 @@ func (b *builder) linkSecurityGroup(parameters object.Object, s side, key string
 // inNetwork refines the health of a side's service, which refers to its network.
 func (b *builder) inNetwork(s side, health compose.Health) compose.Health {
 	var referents []object.Object
-	if b.network != nil {
+	if b.network != nil && b.Imported(s.service) == "" {
 		referents = []object.Object{b.Observed[s.subnetsKey].Object, b.Observed[s.groupKey].Object}
 	}
 	return managed.Referring(b.Observed[s.key].Object, health, referents...)
 }
 
 func (b *builder) addNetwork(s side) {
-	if b.network == nil {
+	if b.network == nil || b.Imported(s.service) != "" {
 		return
 	}
 	first := len(b.Resources)

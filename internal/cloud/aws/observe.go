@@ -30,6 +30,9 @@ func (b *builder) observeDatabase() postgres.Report {
 		DatabaseName: cmp.Or(db.Text("status.atProvider.dbName"), db.Text("spec.forProvider.dbName"), postgres.DatabaseName),
 		CACert:       b.Env.Settings.AWS.CACert,
 	}
+	if b.Database.Imported() {
+		report.User = cmp.Or(db.Text("status.atProvider.username"), b.Env.Previous.Database.Owner)
+	}
 	if db.Get("status.atProvider.dbName") == "" && managed.Exists(db.Object) {
 		report.DatabaseName = "postgres" // One that was taken over may have no other.
 	}
@@ -67,6 +70,8 @@ func databaseStatus(db compose.ObservedResource) v1alpha1.DatabaseStatus {
 		StorageGiB:       reported.Int("allocatedStorage"),
 		HighAvailability: reported.Bool("multiAz"),
 		ID:               cmp.Or(reported.Text("resourceId"), reported.Text("id")),
+		RestorableSince:  managed.CreatedAt(db.Object),
+		RestorableDays:   reported.Int("backupRetentionPeriod"),
 	}
 	if status.Host != "" {
 		status.Port = cmp.Or(reported.Int("port"), port, postgres.Port)

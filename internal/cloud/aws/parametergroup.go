@@ -3,7 +3,6 @@ package aws
 import (
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/acme/function-appenv/api/v1alpha1"
 	"github.com/acme/function-appenv/internal/cloud/managed"
@@ -20,17 +19,6 @@ const (
 	// defaultGroups starts the names of those that AWS provides.
 	defaultGroups = "default."
 )
-
-// observedKeys returns those that start with prefix, in order.
-func (b *builder) observedKeys(prefix string) (keys []string) {
-	for key := range b.Observed {
-		if strings.HasPrefix(key, prefix) {
-			keys = append(keys, key)
-		}
-	}
-	slices.Sort(keys)
-	return keys
-}
 
 // groupNamed returns the one of keys whose group has that cloud name, or "".
 func (b *builder) groupNamed(keys []string, name string) string {

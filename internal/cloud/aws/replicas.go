@@ -37,7 +37,7 @@ type replica struct {
 // lowest numbers that are free. So another takes the place of a promoted one.
 func (b *builder) findReplicas() {
 	lacking := b.Env.Parameters.DBReplicas
-	for _, key := range b.observedKeys(replicaKeys) {
+	for _, key := range b.Observed.KeysFrom(replicaKeys) {
 		db := b.Observed[key].Object
 		r := replica{Object: db, key: key}
 		r.promoted = db.Annotation(v1alpha1.AnnotationLifecycle) == string(v1alpha1.LifecycleData) ||

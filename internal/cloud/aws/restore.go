@@ -41,6 +41,12 @@ func (b *builder) addRestore(r *compose.Resource) bool {
 	name := cmp.Or(observedCloudName(source), derived)
 
 	if from.Snapshot != "" {
+		snapshot, known := b.Database.SourceSnapshot()
+		from = &v1alpha1.RestoreFrom{Environment: from.Environment, Snapshot: snapshot.Name}
+		if !known {
+			r.Wait, b.origin.doubt = "looking for its source", "looking for its source"
+			return true
+		}
 		r.Wait = b.checkSnapshot(from, name, derived)
 		r.Wait = cmp.Or(r.Wait, b.checkReach(from.Snapshot, name, source))
 		r.Object.Set("spec.forProvider.snapshotIdentifier", from.Snapshot)
@@ -48,7 +54,7 @@ func (b *builder) addRestore(r *compose.Resource) bool {
 	}
 
 	r.Wait = b.Database.CheckSource(source, runningVersion(source), false)
-	b.Database.CheckTime(source, source.Int("status.atProvider.backupRetentionPeriod"))
+	b.Database.CheckTime(source.Annotation(object.AnnotationCreatePending), source.Int("status.atProvider.backupRetentionPeriod"))
 	b.CheckSameHome(source, "region", b.region)
 	b.checkSameKey(".environment", from.Environment, source, source)
 	if from.Time == "" { // An earlier moment may be from before an upgrade.
@@ -58,12 +64,12 @@ func (b *builder) addRestore(r *compose.Resource) bool {
 	return true
 }
 
-// checkReach looks a snapshot up if it may be in another account or region, or
-// have another key, or if its version decides the parameter group. It returns why
-// the restore must wait, or "".
+// checkReach looks a snapshot up, and returns why the restore must wait, or "". For an
+// environment in a file it does so only if the snapshot may be in another account or
+// region, or have another key, or if its version decides the parameter group.
 func (b *builder) checkReach(snapshot, instance string, source object.Object) (wait string) {
 	elsewhere := source != nil && (source.Text("spec.forProvider.region") != b.region || source.Label(v1alpha1.LabelTarget) != b.Env.Target)
-	if (!elsewhere && b.Env.Target == "" && b.key == "" && b.tuning == nil) || b.Problems.Concern(postgres.PathRestoreFrom+".snapshot") {
+	if (!elsewhere && b.Env.Target == "" && b.key == "" && b.tuning == nil && b.Env.Created().IsZero()) || b.Problems.Concern(postgres.PathRestoreFrom+".snapshot") {
 		return ""
 	}
 	b.lookUpSnapshot(snapshot, instance)
@@ -73,10 +79,12 @@ func (b *builder) checkReach(snapshot, instance string, source object.Object) (w
 		b.checkSameKey(".snapshot", snapshot, found, source)
 		return ""
 	}
-	if isMissing(found) && (elsewhere || b.Env.Target != "") {
+	if managed.Missing(found) && (elsewhere || b.Env.Target != "") {
 		b.Problems.Addf(postgres.PathRestoreFrom+".snapshot",
 			"%q is not in this environment's account in %s, and RDS restores a snapshot only where it is; use its source's target, or have an administrator copy it there with `aws rds copy-db-snapshot`",
 			snapshot, b.region)
+	} else if managed.Missing(found) {
+		b.Problems.Addf(postgres.PathRestoreFrom+".snapshot", "%q does not exist in %s; `appenv backups %s` lists those that do", snapshot, b.region, b.Env.Parameters.RestoreFrom.Environment)
 	}
 	b.origin.doubt = "asking AWS whether the snapshot can be restored here"
 	return b.origin.doubt

@@ -187,7 +187,7 @@ func askAsFirstReleased(t *testing.T, p *testplane.Plane, env *testplane.Environ
 		},
 	}))
 	old.SetAnnotation(object.AnnotationKey, server)
-	if _, err := p.Store.Apply("crossplane", old); err != nil {
+	if _, err := p.Store.Apply(env.Manager(), old); err != nil {
 		t.Fatal(err)
 	}
 	env.Annotate(v1alpha1.AnnotationApproveChanges, compose.ShortHash(sku+"\x0017\x00true\x00Balanced_B1"))

@@ -7,8 +7,10 @@ import (
 
 	"github.com/acme/function-appenv/input/v1beta1"
 	"github.com/acme/function-appenv/internal/cloud/managed"
+	"github.com/acme/function-appenv/internal/component/credentials"
 	"github.com/acme/function-appenv/internal/component/postgres"
 	"github.com/acme/function-appenv/internal/component/redis"
+	"github.com/acme/function-appenv/internal/component/snapshots"
 	"github.com/acme/function-appenv/internal/component/sqljob"
 	"github.com/acme/function-appenv/internal/compose"
 )
@@ -58,16 +60,33 @@ func (Cloud) Components(core *compose.Builder) []compose.Component {
 		{Name: keyDatabase, PartOf: postgres.Name, Build: b.addDatabase},
 		{Name: keyEndpoint, PartOf: redis.Name, DependsOn: []string{redis.Name}, Build: b.addEndpoint},
 		{Name: keyGroup, PartOf: groupOwner, Build: b.addGroup},
-		b.Policies(),
 	}
-	components = slices.Insert(components, len(components)-1, sqljob.Components(core, b.Database, jobs)...)
-	if b.configured() {
-		components = slices.Insert(components, len(components)-1, compose.Component{Name: componentConfiguration, PartOf: postgres.Name, Build: b.addConfiguration})
+	cloud := jobs
+	if b.Env.Parameters.ImportFrom != nil {
+		components = append(components, b.importComponent())
+	}
+	if b.Database.Imported() {
+		cloud.ExtensionsAfter = "" // Its own list says which extensions it allows.
+	}
+	components = slices.Concat(components, sqljob.Components(core, b.Database, cloud), b.credentials())
+	if b.configured() && !b.Database.Imported() {
+		components = append(components, compose.Component{Name: componentConfiguration, PartOf: postgres.Name, Build: b.addConfiguration})
 	}
 	if b.findReplicas(); b.replicas != nil {
-		components = slices.Insert(components, len(components)-1, compose.Component{Name: "database-replicas", PartOf: postgres.Name, Build: b.addReplicas})
+		components = append(components, compose.Component{Name: "database-replicas", PartOf: postgres.Name, Build: b.addReplicas})
 	}
-	return components
+	if snapshots.Wanted(core) {
+		components = append(components, b.snapshots())
+	}
+	return append(components, b.Policies())
+}
+
+// credentials leaves the cache out: the provider cannot have Azure renew a key.
+func (b *builder) credentials() []compose.Component {
+	if !credentials.Wanted(b.Builder.Builder, managed.Rotated(b.Observed[keyServer].Object)) {
+		return nil
+	}
+	return credentials.Components(b.Builder.Builder, b.Database, b.Cache, credentials.Cloud{Database: credentials.Database{Owner: b.Holder(keyServer, givenPassword)}})
 }
 
 type builder struct {

@@ -11,6 +11,10 @@ import (
 )
 
 func (b *builder) addCache() {
+	if b.Cache.Imported() {
+		b.addImportedCache()
+		return
+	}
 	nodes, asked := b.Env.Parameters.CacheNodes, b.Observed[keyCache].Child("spec.forProvider")
 	if replicated, known := asked["highAvailabilityEnabled"].(bool); known && b.CacheExists(keyCache) {
 		b.RefuseReplicationChange(replicated, "Managed Redis cannot add or remove its replica", "2")
@@ -88,6 +92,9 @@ func (b *builder) cacheNetwork() (subnet, zone string) {
 }
 
 func (b *builder) addEndpoint() {
+	if b.Cache.Imported() {
+		return
+	}
 	cache, asked := b.Observed[keyCache], b.Observed[keyEndpoint].Child("spec.forProvider")
 	subnet, zone := b.cacheNetwork()
 	cacheID := cmp.Or(asked.Text("privateServiceConnection.privateConnectionResourceId"), cache.Text("status.atProvider.id"))

@@ -1,6 +1,7 @@
 package azure
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,13 +27,15 @@ var diskSizesGiB = []int{32, 64, 128, 256, 512, 1024, 2048, 4095, 4096, 8192, 16
 func (b *builder) addServer() {
 	env, running, size := b.Env, b.Database.Running, b.dbSize()
 	reported := b.Observed[keyServer].Child("status.atProvider")
-	b.checkBurstable(size)
+	if !b.Database.KeepsItsSize() {
+		b.checkBurstable(size)
+	}
 	if env.Settings.LogExports {
 		b.Caveats = append(b.Caveats, "The setting logExports does not apply on azure, where the database's logs need a diagnostic setting of the platform's.")
 	}
 
 	parameters := object.Object{
-		"administratorLogin":         compose.Login,
+		"administratorLogin":         b.Database.Owner(),
 		"autoGrowEnabled":            true,
 		"publicNetworkAccessEnabled": false,
 		"delegatedSubnetId":          b.network.DBSubnetID,
@@ -124,14 +127,19 @@ func (b *builder) addRestore(r *compose.Resource) object.Object {
 	if from == nil || from.Environment == "" {
 		return nil
 	}
-	b.Database.RefuseSnapshot("which has no snapshots of a flexible server")
-	if from.Time == "" && from.Snapshot == "" {
+	moment := from.Time
+	if from.Snapshot != "" {
+		moment = b.snapshotTime()
+	} else if moment == "" {
 		b.Problems.Addf(postgres.PathRestoreFrom+".time", "is required on azure, which has no restore to the latest moment; use a time a few minutes ago")
 	}
 	source := b.restoreSource()
 	reported := source.Child("status.atProvider")
 	r.Wait = b.Database.CheckSource(source, reported.Text("version"), true)
-	b.Database.CheckTime(source, reported.Int("backupRetentionDays"))
+	if moment == "" {
+		r.Wait = cmp.Or(r.Wait, "looking for the snapshot")
+	}
+	b.Database.CheckTime(source.Annotation(object.AnnotationCreatePending), reported.Int("backupRetentionDays"))
 	// Azure restores into any subscription of the tenant, but only from backups nearby.
 	if home := source.Text("spec.forProvider.location"); source != nil && regionName(home) != regionName(b.location) {
 		b.Problems.Addf(postgres.PathRestoreFrom+".environment",
@@ -139,7 +147,7 @@ func (b *builder) addRestore(r *compose.Resource) object.Object {
 	}
 
 	parameters["createMode"], parameters["sourceServerId"] = modeRestore, reported.Text("id")
-	parameters["pointInTimeRestoreTimeInUtc"] = managed.UTC(from.Time)
+	parameters["pointInTimeRestoreTimeInUtc"] = managed.UTC(moment)
 	return reported
 }
 
@@ -153,13 +161,16 @@ func regionName(location string) string {
 }
 
 func (b *builder) addDatabase() {
+	if b.Database.Imported() {
+		return
+	}
 	// The reference resolves to the server's id, and so only once it exists.
 	r := b.Resource(postgresAPI, "FlexibleServerDatabase", keyDatabase, postgres.Suffix, v1alpha1.LifecycleData, map[string]any{
 		"serverIdRef": map[string]any{"name": b.ObjectName(keyServer, postgres.Suffix)},
 		"charset":     "UTF8",
 		"collation":   "en_US.utf8",
 	})
-	b.Name(&r, postgres.DatabaseName)
+	b.Name(&r, b.Database.Name())
 	// Without Delete: it goes with the server, whose last backups then hold it.
 	managed.Allow(&r, managed.Observe, managed.Create, managed.Update, managed.LateInitialize)
 	r.Health = func(mr object.Object) compose.Health {

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/acme/function-appenv/api/v1alpha1"
+	"github.com/acme/function-appenv/internal/component/postgres"
+	"github.com/acme/function-appenv/internal/component/redis"
 	"github.com/acme/function-appenv/internal/compose"
 	"github.com/acme/function-appenv/internal/object"
 )
@@ -20,6 +22,9 @@ const (
 
 // addGroup counts the group as data: deleting it deletes all that is in it.
 func (b *builder) addGroup() {
+	if own := (b.Has(postgres.Name) && !b.Database.Imported()) || (b.Has(redis.Name) && !b.Cache.Imported()); !own && !b.Observed.Has(keyGroup) {
+		return
+	}
 	r := b.Resource(groupAPI, "ResourceGroup", keyGroup, suffixGroup, v1alpha1.LifecycleData, map[string]any{"location": b.location, "tags": b.Env.Tags()})
 	b.Name(&r, b.group)
 	b.Follow(&r, "location")
@@ -56,6 +61,9 @@ func (b *builder) place() {
 	group := b.Observed[keyGroup]
 	b.group = group.Annotation(object.AnnotationExternalName)
 	for _, key := range []string{keyGroup, keyServer, keyCache} {
+		if _, imported := b.importedAs(key); imported != "" {
+			continue
+		}
 		b.location = cmp.Or(b.location, b.Observed[key].Text("status.atProvider.location"), b.Observed[key].Text("spec.forProvider.location"))
 		b.group = cmp.Or(b.group, b.Observed[key].Text("spec.forProvider.resourceGroupName"))
 	}
@@ -77,8 +85,12 @@ func (b *builder) place() {
 // inGroup wraps the parameters of a resource within the resource group.
 func (b *builder) inGroup(apiVersion, kind, key, suffix string, lifecycle v1alpha1.Lifecycle, parameters map[string]any) compose.Resource {
 	parameters["location"], parameters["resourceGroupName"], parameters["tags"] = b.location, b.group, b.Env.Tags()
+	name := b.stem + suffix
+	if group, imported := b.importedAs(key); imported != "" {
+		parameters["resourceGroupName"], name = group, imported
+	}
 	r := b.Resource(apiVersion, kind, key, suffix, lifecycle, parameters)
-	b.Name(&r, b.stem+suffix)
+	b.Name(&r, name)
 	b.Follow(&r, "location")
 	b.Keep(&r, "resourceGroupName")
 	return r

@@ -16,6 +16,10 @@ const cachePort = 10000
 // observeDatabase leaves Protected false: Azure has no protection switch.
 func (b *builder) observeDatabase() postgres.Report {
 	server, database := b.Observed[keyServer].Object, b.Observed[keyDatabase].Object
+	name, owner := b.Database.Inherited()
+	if name = cmp.Or(database.Annotation(object.AnnotationExternalName), name); b.Database.Imported() {
+		database, name, owner = server, "", b.Env.Previous.Database.Owner // What is within it has no resource.
+	}
 	asked := server.Child("spec.forProvider")
 	report := postgres.Report{
 		Status: databaseStatus(server),
@@ -25,8 +29,8 @@ func (b *builder) observeDatabase() postgres.Report {
 		},
 		Creating: managed.Creating(server) || managed.Creating(database),
 		// Not the published username: flexible servers refuse its login@server form.
-		User:         cmp.Or(server.Text("status.atProvider.administratorLogin"), asked.Text("administratorLogin"), compose.Login),
-		DatabaseName: postgres.DatabaseName, CACert: b.Env.Settings.Azure.CACert,
+		User:         cmp.Or(server.Text("status.atProvider.administratorLogin"), asked.Text("administratorLogin"), owner),
+		DatabaseName: name, CACert: b.Env.Settings.Azure.CACert,
 	}
 	report.Status.ID = managed.Incarnation(b.Env.Previous.Database.ID, server, database)
 	report.State = managed.Serving(b.Observed, keyServer, report.Status.Host)
@@ -44,7 +48,8 @@ func (b *builder) observeCache() redis.Report {
 	report := redis.Report{Status: cacheStatus(cache.Child("status.atProvider"))}
 	report.Status.Eviction = b.runningEviction()
 	report.State = b.CacheState(keyCache, report.Status.Host)
-	report.Serving = report.Serving && managed.Exists(b.Observed[keyEndpoint].Object)
+	report.Serving = report.Serving && (managed.Exists(b.Observed[keyEndpoint].Object) || b.Cache.Imported())
+	report.Plaintext = cache.Text("status.atProvider.defaultDatabase.clientProtocol") == "Plaintext"
 	report.Password = cache.Details["attribute.default_database.0.primary_access_key"]
 	if cache.Text("status.atProvider.id") == "" {
 		report.Blocking = "the cache is not running yet"
@@ -70,6 +75,8 @@ func databaseStatus(server object.Object) v1alpha1.DatabaseStatus {
 		Class:            reported.Text("skuName"),
 		StorageGiB:       storageGiB(reported),
 		HighAvailability: redundant(reported),
+		RestorableSince:  managed.CreatedAt(server),
+		RestorableDays:   reported.Int("backupRetentionDays"),
 	}
 	if status.Host != "" {
 		status.Port = postgres.Port
@@ -90,8 +97,14 @@ func cacheStatus(reported object.Object) v1alpha1.CacheStatus {
 
 // AssumeSynced makes a resource report what its spec asks for.
 func (Cloud) AssumeSynced(mr object.Object) []object.Object {
-	if reported := managed.AssumeSynced(mr); !redundant(mr.Child("spec.forProvider")) {
+	port := mr.Get("status.atProvider.defaultDatabase.port")
+	reported := managed.AssumeSynced(mr)
+	if !redundant(mr.Child("spec.forProvider")) {
 		delete(reported, "highAvailability")
+	}
+	if port != nil { // It never moves.
+		reported["defaultDatabase"] = map[string]any(reported.Child("defaultDatabase").Clone())
+		reported.Set("defaultDatabase.port", port)
 	}
 	if mr.Text("spec.forProvider.createMode") == modeReplica && mr.Text("status.atProvider.fqdn") == "" {
 		mr.Set("status.atProvider.fqdn", managed.KnownLater)

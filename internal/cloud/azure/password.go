@@ -44,6 +44,9 @@ func passwordOf(env *compose.Environment, server object.Object) managed.Credenti
 }
 
 func (b *builder) addPassword(r *compose.Resource, isCopy bool) {
+	if b.Database.Imported() {
+		return
+	}
 	if passwordOf(b.Env, b.Observed[keyServer].Object).Made != "" || b.generatedPasswordIsRefused() {
 		if made := b.AddMadePassword(keyServer, madePassword); b.TakesPassword(keyServer, fieldPassword, isCopy) {
 			b.AddMadeCredential(r, madePassword, made)
@@ -51,16 +54,7 @@ func (b *builder) addPassword(r *compose.Resource, isCopy bool) {
 		return
 	}
 	b.AddCredential(r, givenPassword, postgres.Suffix, postgres.Service)
-	// No response drops a credential, even one that has been rotated out.
-	for _, key := range []string{keyPassword, keyPassword + reissued} {
-		if observed := b.Observed[key]; observed.Object != nil {
-			secret := compose.Secret(key, observed.Name(), observed.SecretData())
-			if observed.Bool("immutable") {
-				secret.Object["immutable"] = true
-			}
-			b.Add(secret)
-		}
-	}
+	b.KeepMadePassword(madePassword)
 }
 
 // generatedPasswordIsRefused reports whether the server is failing with a password

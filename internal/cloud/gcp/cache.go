@@ -41,6 +41,10 @@ func (b *builder) cacheMemory() int {
 }
 
 func (b *builder) addCache() {
+	if name := b.Imported(redis.Name); name != "" {
+		b.addImportedCache(name)
+		return
+	}
 	env, observed, memory := b.Env, b.Observed[keyCache].Object, b.cacheMemory()
 	asked, nodes := observed.Child("spec.forProvider"), env.Parameters.CacheNodes
 

@@ -27,7 +27,7 @@ func (b *builder) addClone(r *compose.Resource) object.Object {
 	source := b.Database.RequireSource(sqlAPI, "DatabaseInstance", from.Environment+postgres.Suffix)
 	reported := source.Child("status.atProvider")
 	r.Wait = b.Database.CheckSource(source, majorOf(reported), true)
-	b.Database.CheckTime(source, reported.Int("settings.backupConfiguration.transactionLogRetentionDays"))
+	b.Database.CheckTime(source.Annotation(object.AnnotationCreatePending), reported.Int("settings.backupConfiguration.transactionLogRetentionDays"))
 	if source != nil {
 		b.placeClone(r, source)
 	}

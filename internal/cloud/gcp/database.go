@@ -1,6 +1,7 @@
 package gcp
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 
@@ -27,7 +28,7 @@ func (b *builder) addInstance() {
 	parameters := object.Object{"region": b.region}
 	r := b.Resource(sqlAPI, "DatabaseInstance", keyInstance, postgres.Suffix, v1alpha1.LifecycleData, parameters)
 	// Cloud SQL holds on to a deleted instance's name, so each life has its own.
-	b.instance = b.Name(&r, env.CloudStem()+"-"+env.UniqueSuffix()+postgres.Suffix)
+	b.instance = b.Name(&r, cmp.Or(b.Imported(postgres.Name), env.CloudStem()+"-"+env.UniqueSuffix()+postgres.Suffix))
 	// It would copy the maintenance version, which then blocks an upgrade.
 	managed.SkipLateInitialize(&r)
 	b.PublishDetails(&r, postgres.Suffix)
@@ -61,7 +62,9 @@ func (b *builder) addInstance() {
 	b.Keep(&r, "region", "settings.diskType", pathNetwork)
 	b.encrypt(&r, instanceKeyName, key)
 	b.passesOn = storage > running.StorageGiB
-	b.addFlags(&r, gate, goal.TakenOver)
+	if !b.Database.Imported() {
+		b.addFlags(&r, gate, goal.TakenOver)
+	}
 	if b.isClone = parameters["clone"] != nil; b.isClone {
 		b.tellOfClonesKey(parameters.Text(instanceKeyName))
 	} else if asked["clone"] != nil && parameters[instanceKeyName] == nil && env.Settings.GCP.EncryptionKey != "" {
@@ -112,22 +115,37 @@ func userPassword(observed compose.Observed) managed.Credential {
 	}
 }
 
-func (b *builder) addDatabaseAndUser() {
-	// They go with the instance; Cloud SQL refuses to drop a user that owns
-	// anything, or a database in use.
-	child := func(kind, key, name string, lifecycle v1alpha1.Lifecycle) compose.Resource {
-		r := b.Resource(sqlAPI, kind, key, postgres.Suffix, lifecycle, map[string]any{"instance": b.instance, "deletionPolicy": "ABANDON"})
-		b.Name(&r, name)
-		// Nor is the provider asked to delete them. It would first look for them,
-		// which fails for ever once the instance has gone.
-		managed.Allow(&r, managed.Observe, managed.Create, managed.Update, managed.LateInitialize)
-		return r
-	}
-	database := child("Database", keyDatabase, postgres.DatabaseName, v1alpha1.LifecycleData)
-	user := child("User", keyUser, compose.Login, v1alpha1.LifecyclePermanent)
-	b.PublishDetails(&user, postgres.Suffix+"-user")
+// child returns a resource that goes with the instance: Cloud SQL refuses to drop a
+// user that owns anything, or a database in use.
+func (b *builder) child(kind, key, name string, lifecycle v1alpha1.Lifecycle) compose.Resource {
+	r := b.Resource(sqlAPI, kind, key, postgres.Suffix, lifecycle, map[string]any{"instance": b.instance, "deletionPolicy": "ABANDON"})
+	b.Name(&r, name)
+	// Nor is the provider asked to delete it. It would first look for it, which fails
+	// for ever once the instance has gone.
+	managed.Allow(&r, managed.Observe, managed.Create, managed.Update, managed.LateInitialize)
+	return r
+}
 
+func (b *builder) user() compose.Resource {
+	user := b.child("User", keyUser, b.Database.Owner(), v1alpha1.LifecyclePermanent)
+	b.PublishDetails(&user, postgres.Suffix+"-user")
+	return user
+}
+
+func (b *builder) addDatabaseAndUser() {
+	if b.Database.Imported() {
+		if b.Observed.Has(keyUser) {
+			b.Add(b.user())
+		}
+		return
+	}
+	database, user := b.child("Database", keyDatabase, b.Database.Name(), v1alpha1.LifecycleData), b.user()
 	password := userPassword(b.Observed)
+	if managed.Rotated(b.Observed[keyUser].Object) {
+		b.KeepMadePassword(password)
+		b.Add(database, user)
+		return
+	}
 	b.AddMadeCredential(&user, password, b.AddMadePassword(keyUser, password))
 	// A lost clone comes back with its source's users, which the provider takes for ours.
 	if b.isClone && b.Observed.Has(keyUser) && managed.Creating(b.Observed[keyInstance].Object) {

@@ -10,6 +10,7 @@ import (
 	"github.com/acme/function-appenv/input/v1beta1"
 	"github.com/acme/function-appenv/internal/cloud/managed"
 	"github.com/acme/function-appenv/internal/component/postgres"
+	"github.com/acme/function-appenv/internal/component/snapshots"
 	"github.com/acme/function-appenv/internal/component/sqljob"
 	"github.com/acme/function-appenv/internal/compose"
 )
@@ -48,15 +49,18 @@ func (Cloud) Components(core *compose.Builder) []compose.Component {
 		b.Cache.Component(b.observeCache, b.addCache),
 		// The provider's own reference would resolve too early, and fail.
 		{Name: "database-login", PartOf: postgres.Name, DependsOn: afterDatabase, Build: b.addDatabaseAndUser},
-		b.Policies(),
 	}
-	components = slices.Insert(components, len(components)-1, sqljob.Components(core, b.Database, jobs)...)
-	if b.Env.Parameters.DBReplicas == 0 && b.replicas == nil {
-		return components
+	if b.Env.Parameters.ImportFrom != nil {
+		components = append(components, b.importComponent())
 	}
-	// The policies stay last.
-	return slices.Insert(components, len(components)-1,
-		compose.Component{Name: "database-replicas", PartOf: postgres.Name, DependsOn: afterDatabase, Build: b.addReplicas})
+	if labels := b.Env.Parameters.SnapshotLabels(); len(labels) > 0 {
+		b.Problems.Addf(snapshots.Path, "%v cannot be taken on gcp, whose provider has no resource for a backup; remove them, and restore to a time with restoreFrom.time", labels)
+	}
+	components = slices.Concat(components, sqljob.Components(core, b.Database, jobs), b.credentials())
+	if b.Env.Parameters.DBReplicas > 0 || b.replicas != nil {
+		components = append(components, compose.Component{Name: "database-replicas", PartOf: postgres.Name, DependsOn: afterDatabase, Build: b.addReplicas})
+	}
+	return append(components, b.Policies())
 }
 
 var afterDatabase = []string{postgres.Name}

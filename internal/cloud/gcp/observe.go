@@ -1,6 +1,7 @@
 package gcp
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 
@@ -16,6 +17,9 @@ const detailCACert = "serverCACertificateCert"
 
 func (b *builder) observeDatabase() postgres.Report {
 	instance, database := b.Observed[keyInstance], b.Observed[keyDatabase].Object
+	if b.Database.Imported() {
+		database = instance.Object // What is within it has no resource.
+	}
 	asked := instance.Child("spec.forProvider")
 	report := postgres.Report{
 		Status: databaseStatus(instance.Object),
@@ -24,7 +28,12 @@ func (b *builder) observeDatabase() postgres.Report {
 			Committed: managed.Launching(instance.Object) || asked["clone"] != nil,
 		},
 		Creating: managed.Creating(instance.Object) || managed.Creating(database),
-		User:     compose.Login, DatabaseName: postgres.DatabaseName, CACert: instance.Details[detailCACert],
+		CACert:   instance.Details[detailCACert],
+	}
+	if !b.Database.Imported() {
+		name, owner := b.Database.Inherited()
+		report.DatabaseName = cmp.Or(database.Annotation(object.AnnotationExternalName), name)
+		report.User = cmp.Or(b.Observed[keyUser].Annotation(object.AnnotationExternalName), owner)
 	}
 	if report.CACert == "" && len(instance.Details) > 0 { // Without any details, they are only late.
 		report.CACert = b.Env.Settings.GCP.CACert
@@ -42,7 +51,7 @@ func (b *builder) observeDatabase() postgres.Report {
 		report.Health[keyUser] = managed.Health(b.Observed[keyUser].Object)
 		userPassword(b.Observed).Report(b.Env, b.Observed, keyUser, &report.State)
 	}
-	report.Serving = report.Serving && managed.Exists(database) && report.Health[keyUser].Exists
+	report.Serving = report.Serving && managed.Exists(database) && (report.Health[keyUser].Exists || b.Database.Imported())
 	if stopped(instance.Object) {
 		report.Serving, report.Health[keyInstance] = false, stoppedHealth
 	}
@@ -59,7 +68,7 @@ func (b *builder) observeCache() redis.Report {
 	cache := b.Observed[keyCache]
 	report := redis.Report{Status: cacheStatus(cache.Child("status.atProvider")), CACert: cacheAuthorities(cache.Details)}
 	report.State = b.CacheState(keyCache, report.Status.Host)
-	report.Password = cache.Details["attribute.auth_string"]
+	report.Password, report.Plaintext = cache.Details["attribute.auth_string"], cache.Text("status.atProvider.transitEncryptionMode") == "DISABLED"
 	return report
 }
 
@@ -95,10 +104,17 @@ func databaseStatus(instance object.Object) v1alpha1.DatabaseStatus {
 	reported := instance.Child("status.atProvider")
 	status := v1alpha1.DatabaseStatus{
 		Host:             reported.Text("privateIpAddress"),
+		RestorableSince:  managed.CreatedAt(instance),
 		Version:          majorOf(reported),
 		Class:            reported.Text("settings.tier"),
 		StorageGiB:       reported.Int("settings.diskSize"),
 		HighAvailability: regional(reported),
+	}
+	if backups := reported.Child("settings.backupConfiguration"); backups.Bool("pointInTimeRecoveryEnabled") {
+		status.RestorableDays = backups.Int("transactionLogRetentionDays")
+	}
+	if status.Host == "" && reported.Text(pathNetwork) == "" { // One that was imported may have no other.
+		status.Host = reported.Text("publicIpAddress")
 	}
 	if parts := minorVersion.FindStringSubmatch(reported.Text("maintenanceVersion")); parts != nil && parts[1] == status.Version {
 		status.Version += "." + parts[2]

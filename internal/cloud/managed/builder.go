@@ -21,6 +21,8 @@ type Builder struct {
 	// The settings decide these only for a new environment.
 	account         map[string]any
 	secretNamespace string
+	// dictated are the keys whose policies are the function's alone to set.
+	dictated []string
 }
 
 // NewBuilder reads the environment's account back from what is observed.

@@ -47,6 +47,9 @@ func (c Credential) ValueIn(observed compose.ObservedResource) string {
 
 // AddCredential has the provider generate r's password.
 func (b *Builder) AddCredential(r *compose.Resource, c Credential, suffix string, service *compose.Service) {
+	if Rotated(b.Observed[r.Key].Object) {
+		return // See Holder.
+	}
 	observed, reference, t := b.Observed[r.Key], c.path(), c.trust(b.Env, b.Observed, r.Key)
 	b.nameSecret(r, reference, suffix+"-"+c.Word)
 	secret := r.Object.Child(reference)

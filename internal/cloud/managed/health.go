@@ -131,6 +131,9 @@ func Committed(mr object.Object) bool {
 // resource that is being deleted can no longer be updated, so deleting one that
 // the cloud still protects leaves it stuck.
 func Protected(db object.Object, previous v1alpha1.Status, switches ...string) bool {
+	if db.Annotation(annotationObserved) != "" {
+		return false // Deleting its resource asks nothing of the cloud.
+	}
 	known, gone := db == nil, CreationFailing(db)
 	for _, name := range switches {
 		on, reported := db.Get("status.atProvider." + name).(bool)
@@ -172,4 +175,12 @@ func Incarnation(previous string, server, database object.Object) string {
 		created = max(created, before)
 	}
 	return strings.TrimSuffix(name+"@"+created, "@")
+}
+
+// CreatedAt returns when the provider asked for a resource that now exists, or "".
+func CreatedAt(mr object.Object) string {
+	if !Exists(mr) {
+		return ""
+	}
+	return mr.Annotation(object.AnnotationCreatePending)
 }

@@ -27,6 +27,12 @@ const (
 	// from one that an administrator has taken away. It also lists those that were
 	// left, so that it says nothing once someone else has changed them.
 	annotationWithheld = "platform.acme.io/withheld-action"
+	// annotationObserved says why the function has a resource only observed, and
+	// annotationOtherwise lists the actions that it would have if not for that.
+	annotationObserved  = "platform.acme.io/only-observed"
+	annotationOtherwise = "platform.acme.io/policies-otherwise"
+
+	observedToImport, observedToRelease = "import", "release"
 )
 
 // Allow lets the provider take only these actions on r.
@@ -42,7 +48,18 @@ func SkipLateInitialize(r *compose.Resource) { Allow(r, Observe, Create, Update,
 // Withhold keeps the provider from one action on r, until a call leaves this out.
 func Withhold(r *compose.Resource, action string) { r.Object.SetAnnotation(annotationWithheld, action) }
 
+// OnlyObserve keeps the provider from every other action on r, until a call leaves this out.
+func OnlyObserve(r *compose.Resource) { r.Object.SetAnnotation(annotationObserved, observedToImport) }
+
+// OnlyObserved reports whether mr's provider changes nothing in the cloud.
+func OnlyObserved(mr object.Object) bool {
+	return slices.Equal(mr.Texts(pathPolicies), []string{Observe})
+}
+
 func actionsOf(mr object.Object) []string {
+	if otherwise := mr.Annotation(annotationOtherwise); otherwise != "" && OnlyObserved(mr) {
+		return strings.Fields(otherwise)
+	}
 	if listed := mr.Texts(pathPolicies); mr.Get(pathPolicies) != nil && !slices.Contains(listed, "*") {
 		return listed
 	}
@@ -74,10 +91,22 @@ func (b *Builder) Policies() compose.Component {
 	return compose.Component{Name: "management-policies", Build: func() {
 		var frozen []string
 		for i := range b.Resources {
-			if r := &b.Resources[i]; r.Object.Child("spec.forProvider") != nil && !narrow(r, b.Observed[r.Key].Object) {
+			r := &b.Resources[i]
+			if r.Object.Child("spec.forProvider") == nil {
+				continue
+			}
+			if !slices.Contains(b.dictated, r.Key) && !narrow(r, b.Observed[r.Key].Object) {
 				frozen = append(frozen, r.Key)
 			}
+			if b.Env.Released {
+				r.Object.SetAnnotation(annotationObserved, observedToRelease)
+			}
+			if r.Object.Annotation(annotationObserved) != "" {
+				r.Object.SetAnnotation(annotationOtherwise, strings.Join(actionsOf(r.Object), " "))
+				Allow(r, Observe)
+			}
 		}
+		b.labelCloudNames()
 		if frozen != nil {
 			note := fmt.Sprintf("No change is applied to %s, which an administrator has set to be only observed.", schema.Join(frozen, "and"))
 			b.Caveats, b.Cautions = append(b.Caveats, note), append(b.Cautions, note)

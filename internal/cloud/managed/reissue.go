@@ -71,7 +71,7 @@ func (c Credential) untried(env *compose.Environment, observed compose.Observed,
 	if c.Made == "" {
 		return mr.Bool("spec.forProvider." + c.Toggle)
 	}
-	first, published := observed.Password(c.Made), observed[compose.KeyConnectionSecret].SecretData()[postgres.Service.PasswordKey]
+	first, published := observed.Password(c.Made), postgres.OwnersPassword(observed)
 	// A Secret that was lost comes back from the other, and proves nothing.
 	lost := env.HasServed(postgres.Name) && (first == "" || published == "")
 	return mr.Text(c.path()+".key") == c.Word && published != first && !lost
@@ -104,6 +104,9 @@ func (c Credential) keyOf(issue int) string { return c.Word + "-" + strconv.Itoa
 // Report puts the password of the resource with that key into state, if the
 // service is known to have it. Otherwise it adds the reason to the health there.
 func (c Credential) Report(env *compose.Environment, observed compose.Observed, key string, state *compose.State) {
+	if Rotated(observed[key].Object) {
+		return
+	}
 	t, published := c.trust(env, observed, key), c.ValueIn(observed[key])
 	if !t.withheld {
 		state.Password = published
@@ -147,9 +150,12 @@ type MadePassword struct {
 
 // AddMadePassword composes that Secret, for the resource with that key.
 func (b *Builder) AddMadePassword(key string, c Credential) MadePassword {
-	p, observed := compose.Password{Key: c.Made, Suffix: postgres.Suffix, Service: postgres.Service}, b.Observed[key]
+	p, observed := compose.Password{Key: c.Made, Suffix: postgres.Suffix}, b.Observed[key]
 	if name, made := observed.Text(c.path()+".name"), b.ObjectName(c.Made, postgres.Suffix+"-password"); name == made || name == made+"-reissued" {
 		p.InUse, p.Copy = Exists(observed.Object) || (CreationRecorded(observed.Object) && !Creating(observed.Object)), c.ValueIn(observed)
+	}
+	if b.Observed.Password(c.Made) == "" {
+		p.Copy = cmp.Or(postgres.OwnersPassword(b.Observed), p.Copy)
 	}
 	name, lost := b.AddPassword(p)
 	return MadePassword{name, lost}
@@ -163,7 +169,7 @@ func (b *Builder) AddMadeCredential(r *compose.Resource, c Credential, made Made
 	if key != c.Word || b.Observed.Has(c.reissuedKey()) {
 		passwords := c.stored(b.Env, b.Observed)
 		// A lost Secret gets back the one that is in use.
-		if inUse := cmp.Or(c.ValueIn(b.Observed[r.Key]), b.Connection[postgres.Service.PasswordKey]); t.key != c.Word && t.doubted == "" && inUse != "" {
+		if inUse := cmp.Or(c.ValueIn(b.Observed[r.Key]), postgres.OwnersPassword(b.Observed)); t.key != c.Word && t.doubted == "" && inUse != "" {
 			passwords[t.key] = cmp.Or(passwords[t.key], inUse)
 		}
 		// The first Secret is immutable. Passwords derived from it need not be.
@@ -183,4 +189,10 @@ func (b *Builder) AddMadeCredential(r *compose.Resource, c Credential, made Made
 	if made.Lost {
 		c.Doubt(r)
 	}
+}
+
+// KeepMadePassword is for a resource that has left that password: no response drops one.
+func (b *Builder) KeepMadePassword(c Credential) {
+	b.KeepSecret(c.Made)
+	b.KeepSecret(c.reissuedKey())
 }

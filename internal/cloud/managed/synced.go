@@ -13,6 +13,9 @@ func AssumeSynced(mr object.Object) object.Object {
 	if asked == nil {
 		return nil
 	}
+	if mr.Annotation(annotationObserved) == observedToImport && mr.Get("status.atProvider") == nil {
+		return object.Object{} // Only the cloud knows what an import will find.
+	}
 	reported := mr.Ensure("status.atProvider")
 	maps.Copy(reported, asked)
 	if reported["id"] == nil {

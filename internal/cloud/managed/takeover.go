@@ -33,7 +33,13 @@ type Takeover struct {
 // the days of backups that are requested.
 func (b *Builder) TakeOver(r *compose.Resource, t Takeover, class string, backupDays int) postgres.Goal {
 	observed, db := b.Observed[r.Key].Object, b.Database
-	goal := postgres.Goal{Class: class, BackupDays: backupDays, Protect: b.Env.Protect, TakenOver: b.takesOver(r.Key, t)}
+	goal := postgres.Goal{Class: class, BackupDays: backupDays, Protect: b.Env.Protect}
+	if db.Imported() {
+		asked, running := t.Read(observed.Child("spec.forProvider")), t.Read(observed.Child("status.atProvider"))
+		db.NeverLower(&goal, cmp.Or(running.BackupDays, asked.BackupDays), cmp.Or(running.Protected, asked.Protected))
+		return goal
+	}
+	goal.TakenOver = b.takesOver(r.Key, t)
 	// A provider updates what it finds at once, before the function hears of it.
 	unseen := db.Running.Class == "" && (goal.TakenOver || t.Automatic)
 	if unseen {

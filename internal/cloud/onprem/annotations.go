@@ -10,7 +10,7 @@ import (
 )
 
 // Administrators steer the operator with these annotations on a Cluster. The
-// function sets none of them, so they stay, and the status tells of them.
+// function leaves theirs as they are, and the status tells of them.
 const (
 	// hibernation also names the condition that is true once the pods are gone.
 	hibernation     = "cnpg.io/hibernation"

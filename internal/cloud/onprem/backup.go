@@ -12,7 +12,11 @@ import (
 	"github.com/acme/function-appenv/internal/object"
 )
 
-const barmanPlugin = "barman-cloud.cloudnative-pg.io"
+const (
+	barmanPlugin = "barman-cloud.cloudnative-pg.io"
+
+	methodPlugin, methodVolumes = "plugin", "volumeSnapshot"
+)
 
 var backups = compose.Property{Name: "backups", Effects: func(v1alpha1.PendingChange) []compose.Effect {
 	return []compose.Effect{compose.Risks("The database will no longer be backed up.")}
@@ -33,7 +37,7 @@ func (b *builder) addBackup(cluster object.Object, name string) {
 
 	var ifRefused string
 	switch settings.Method {
-	case "volumeSnapshot":
+	case methodVolumes:
 		snapshots := cluster.Ensure("backup.volumeSnapshot")
 		snapshots["snapshotOwnerReference"] = "none"
 		if settings.SnapshotClass != "" {
@@ -41,7 +45,7 @@ func (b *builder) addBackup(cluster object.Object, name string) {
 		}
 		ifRefused = "CloudNativePG does that unless the VolumeSnapshot CRDs were there when it started: install them and restart it, or choose another backup method"
 		b.Caveats = append(b.Caveats, "Backups are kept until they are deleted by hand.")
-	case "plugin":
+	case methodPlugin:
 		spec["pluginConfiguration"] = map[string]any{"name": barmanPlugin}
 		cluster["plugins"] = []any{b.barman(name, majorOf(cluster.Text("imageName")))}
 		b.Caveats = append(b.Caveats, "Backups are kept for as long as the ObjectStore says.")
@@ -94,12 +98,7 @@ func observeBackups(report *postgres.Report, env *compose.Environment, seen comp
 // and an upgrade numbers the WAL afresh, which could overwrite the old files.
 func (b *builder) barman(name, version string) map[string]any {
 	observed := b.Observed[keyCluster]
-	var existing object.Object
-	for _, plugin := range observed.List("spec.plugins") {
-		if plugin := object.From(plugin); plugin.Text("name") == barmanPlugin {
-			existing = plugin.Child("parameters")
-		}
-	}
+	existing := archiveOf(observed.Object)
 	store := b.RequireSetting("input.onprem.backup.objectStore", "the name of a Barman Cloud ObjectStore in each team's namespace",
 		existing.Text("barmanObjectName"), b.Env.Settings.OnPrem.Backup.ObjectStore)
 	stem := strings.TrimSuffix(existing.Text("serverName"), "-pg"+majorOf(observed.Text("spec.imageName")))
@@ -108,4 +107,14 @@ func (b *builder) barman(name, version string) map[string]any {
 		"name": barmanPlugin, "isWALArchiver": true,
 		"parameters": map[string]any{"barmanObjectName": store, "serverName": folder},
 	}
+}
+
+// archiveOf returns where a Cluster's log and backups go, or nil.
+func archiveOf(cluster object.Object) object.Object {
+	for _, plugin := range cluster.List("spec.plugins") {
+		if plugin := object.From(plugin); plugin.Text("name") == barmanPlugin {
+			return object.Object{"barmanObjectName": plugin.Text("parameters.barmanObjectName"), "serverName": cmp.Or(plugin.Text("parameters.serverName"), cluster.Name())}
+		}
+	}
+	return nil
 }

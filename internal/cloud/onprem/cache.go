@@ -32,7 +32,7 @@ func (b *builder) addCache() {
 	pods := map[string]any{"app.kubernetes.io/name": "valkey", "app.kubernetes.io/instance": name}
 	ports := []any{map[string]any{"name": "redis", "protocol": "TCP", "port": cachePort, "targetPort": cachePort}}
 
-	password, _ := b.AddPassword(compose.Password{Key: keyCachePassword, Suffix: redis.Suffix, Service: redis.Service, InUse: b.Observed.Has(keyCache)})
+	password, _ := b.AddPassword(compose.Password{Key: keyCachePassword, Suffix: redis.Suffix, Copy: b.Connection[redis.Service.PasswordKey], InUse: b.Observed.Has(keyCache)})
 	pod := b.valkeyPod(pods, size, password, serviceHost(primary, env.Namespace))
 	nodes := b.restartForPassword(pod)
 	b.Add(b.resource("apps/v1", "StatefulSet", keyCache, name, v1alpha1.LifecycleData, map[string]any{

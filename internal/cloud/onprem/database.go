@@ -30,6 +30,10 @@ const (
 )
 
 func (b *builder) addCluster() {
+	if b.Database.Imported() {
+		b.addImportedCluster()
+		return
+	}
 	env, running, size := b.Env, b.Database.Running, b.dbSize()
 	observed, name := b.Observed[keyCluster].Object, b.name(keyCluster, postgres.Suffix)
 
@@ -88,11 +92,14 @@ func (b *builder) addCluster() {
 	if env.Settings.LogExports {
 		b.Caveats = append(b.Caveats, "The database's logs go only to its pods' output, for the cluster's own collector.")
 	}
-	b.Notices = append(b.Notices, pauses(observed)...)
+	b.requireOperatorsObjects(observed)
+}
 
+func (b *builder) requireOperatorsObjects(observed object.Object) {
+	b.Notices = append(b.Notices, pauses(observed)...)
 	if observed != nil {
-		b.Require(requireOwner, "v1", "Secret", name+"-app")
-		b.Require(requireCA, "v1", "Secret", name+"-ca")
+		b.Require(requireOwner, "v1", "Secret", ownerSecret(observed))
+		b.Require(requireCA, "v1", "Secret", cmp.Or(observed.Text("spec.certificates.serverCASecret"), observed.Name()+"-ca"))
 		// It also holds the authority's key.
 		b.Unshared = append(b.Unshared, requireCA)
 	}

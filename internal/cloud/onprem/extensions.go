@@ -25,8 +25,8 @@ func (b *builder) addExtensions(cluster string) {
 	owner := b.Env.Required[requireOwner].SecretData()
 	spec := map[string]any{
 		"cluster": map[string]any{"name": cluster},
-		"name":    cmp.Or(observed.Text("spec.name"), owner["dbname"], postgres.DatabaseName),
-		"owner":   cmp.Or(observed.Text("spec.owner"), owner["username"], compose.Login),
+		"name":    cmp.Or(observed.Text("spec.name"), b.Database.Name()),
+		"owner":   cmp.Or(observed.Text("spec.owner"), b.Database.Owner()),
 		// Both are the defaults. Sent, they undo an edit that would drop the database.
 		"ensure": "present", "databaseReclaimPolicy": "retain",
 	}
@@ -44,7 +44,7 @@ func (b *builder) addExtensions(cluster string) {
 
 	// The resource stays once it exists: the guard takes its kind to hold data.
 	r := b.resource(postgresAPI, "Database", keyExtensions, b.name(keyExtensions, postgres.Suffix), v1alpha1.LifecycleData, spec)
-	r.Health = extensionsHealth
+	r.Health = appliedHealth
 	if b.Database.Running.Host == "" || (owner["password"] == "" && b.Connection[postgres.Service.URLKey] == "") {
 		r.Wait = "the database is not running yet"
 	}
@@ -59,7 +59,8 @@ func (b *builder) addExtensions(cluster string) {
 	b.Database.ReportExtensions(installed)
 }
 
-func extensionsHealth(database object.Object) compose.Health {
+// appliedHealth reads a Database or a DatabaseRole.
+func appliedHealth(database object.Object) compose.Health {
 	switch {
 	// Only success moves the generation on.
 	case database.Bool("status.applied") && database.Int("status.observedGeneration") >= database.Int("metadata.generation"):

@@ -42,6 +42,7 @@ func (b *builder) observeCache() redis.Report {
 	switch {
 	case rolledOut && ready == wanted && serving:
 		health = compose.Health{State: v1alpha1.ResourceReady, Exists: true}
+		b.cacheIsCurrent = runsCurrentScripts(container)
 		image, _, _ := strings.Cut(container.Text("image"), "@")
 		report.Status.Class, report.Status.Nodes, report.Status.Version = size, ready, image[strings.LastIndexByte(image, ':')+1:]
 		if report.Status.Eviction = policyOf(container); report.Status.Eviction == usualPolicy && b.Cache.Policy() == "" {

@@ -3,6 +3,7 @@ package onprem
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -22,6 +23,9 @@ const (
 
 // errorWords mark the phases that need someone's help. Phases are sentences.
 var errorWords = []string{"Unable", "unrecoverable", "Not enough", "cannot", "nvalid", "Waiting for user action", "Error"}
+
+// pluginLags is the backup plugin missing what it has just created. It tries again.
+var pluginLags = regexp.MustCompile(`plugins.*rbac\.authorization\.k8s\.io "[^"]*"(:.*has been modified| not found| already exists)`)
 
 // A clusterState is a Cluster, with what its primary's pod adds.
 type clusterState struct {
@@ -82,7 +86,9 @@ func (b *builder) observeDatabase() (report postgres.Report) {
 	}
 	report.Status.PasswordSecretUID = env.Required[requireOwner].Text("metadata.uid")
 	report.Serving, report.Password, report.User = s.serving, owner["password"], owner["username"]
-	report.DatabaseName, report.CACert = cmp.Or(owner["dbname"], postgres.DatabaseName), env.Required[requireCA].SecretData()["ca.crt"]
+	bootstrap := cluster.Child("spec.bootstrap." + bootstrapMethod(cluster))
+	report.User = cmp.Or(report.User, bootstrap.Text("owner"))
+	report.DatabaseName, report.CACert = cmp.Or(owner["dbname"], bootstrap.Text("database"), postgres.DatabaseName), env.Required[requireCA].SecretData()["ca.crt"]
 
 	health := s.health(env)
 	if health.State == v1alpha1.ResourceReady && volume != nil {
@@ -91,6 +97,8 @@ func (b *builder) observeDatabase() (report postgres.Report) {
 	s.observeReplicas(&report, env)
 	report.Health = map[string]compose.Health{keyCluster: health}
 	observeBackups(&report, env, b.Observed)
+	observeArchive(&report.Status, env.Previous.Database, cluster)
+	report.Status.Closed = closed(env, cluster)
 	return report
 }
 
@@ -111,6 +119,10 @@ func (s clusterState) health(env *compose.Environment) compose.Health {
 	idle := s.phase == phaseHealthy || (s.phase == phaseShort && unchanged)
 
 	switch job, stopped := env.Required[requireUpgrade], s.stoppedByHand(); {
+	case closing(env):
+		return set(v1alpha1.ResourceUnavailable, "it stops for the environment's deletion; to keep it, remove the annotation "+v1alpha1.AnnotationClosing)
+	case !health.Exists && pluginLags.MatchString(said):
+		return set(v1alpha1.ResourceCreating, "the backup plugin is setting up its rights")
 	case slices.ContainsFunc(errorWords, func(word string) bool { return strings.Contains(s.phase, word) }):
 		return set(v1alpha1.ResourceError, said)
 	case stopped != "":

@@ -16,6 +16,7 @@ import (
 	"github.com/acme/function-appenv/input/v1beta1"
 	"github.com/acme/function-appenv/internal/component/postgres"
 	"github.com/acme/function-appenv/internal/component/redis"
+	"github.com/acme/function-appenv/internal/component/snapshots"
 	"github.com/acme/function-appenv/internal/compose"
 	"github.com/acme/function-appenv/internal/object"
 )
@@ -42,13 +43,22 @@ func (Cloud) Components(core *compose.Builder) []compose.Component {
 	if b.RequireNamespace() {
 		b.checkLabels()
 	}
-	return []compose.Component{b.Database.Component(b.observeDatabase, b.addCluster), b.Cache.Component(b.observeCache, b.addCache)}
+	if b.Env.Parameters.ImportFrom != nil && !b.Env.ClusterScoped {
+		b.findImported()
+	}
+	components := []compose.Component{b.Database.Component(b.observeDatabase, b.addOrCloseCluster), b.Cache.Component(b.observeCache, b.addCache)}
+	if components = append(components, b.credentials()...); snapshots.Wanted(core) {
+		components = append(components, b.snapshots())
+	}
+	return components
 }
 
 type builder struct {
 	*compose.Builder
 	Database *postgres.Database
 	Cache    *redis.Cache
+	// cacheIsCurrent is true once the cache's pods all run this release's scripts.
+	cacheIsCurrent bool
 }
 
 func (b *builder) dbSize() v1beta1.OnPremDBSize {

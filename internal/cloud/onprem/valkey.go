@@ -14,10 +14,12 @@ import (
 // startScript passes the configuration on standard input, which keeps the
 // password out of the process list and off the disk. The log alone keeps the
 // data: save points would fork the server again for a file that it never reads.
-// Loopback is where kubectl port-forward and a mesh's sidecar arrive.
+// Loopback is where kubectl port-forward and a mesh's sidecar arrive. The probe has
+// a user of its own, which can read no key, so that it outlasts a rotation.
 const startScript = `set -eu
 role="replicaof $PRIMARY_HOST 6379"
 case "$POD_NAME" in *-0) role="" ;; esac
+older=${OLDER_PASSWORD:-$REDISCLI_AUTH}
 exec valkey-server - <<EOF
 bind $POD_IP 127.0.0.1
 port 6379
@@ -26,16 +28,18 @@ appendonly yes
 save ""
 maxmemory $MAX_MEMORY
 maxmemory-policy ` + usualPolicy + `
-requirepass "$REDISCLI_AUTH"
-masterauth "$REDISCLI_AUTH"
+user default on ">$older" ">${NEWER_PASSWORD:-$older}" ~* &* +@all
+user probe on ">$POD_UID" +ping +info
+masterauth "$older"
 $role
 EOF
 `
 
 // readyScript passes once the data is loaded, before which INFO answers and
 // PING does not. A replica must also follow the primary.
-const readyScript = `valkey-cli -h "$POD_IP" ping | grep -q PONG &&
-valkey-cli -h "$POD_IP" info replication | grep -Eq '^(role:master|master_link_status:up)'`
+const readyScript = `export REDISCLI_AUTH="$POD_UID"
+valkey-cli -h "$POD_IP" --user probe ping | grep -q PONG &&
+valkey-cli -h "$POD_IP" --user probe info replication | grep -Eq '^(role:master|master_link_status:up)'`
 
 var configuration = compose.Property{Name: "configuration", Effects: func(v1alpha1.PendingChange) []compose.Effect {
 	return []compose.Effect{compose.Has(v1alpha1.ImpactRestart, "Restarts the cache, to give it this release's configuration.")}
@@ -50,11 +54,15 @@ func (b *builder) scripts() (start, ready []any, policy string) {
 	hasStart, hasReady, hasPolicy := container.List("command"), container.List("readinessProbe.exec.command"), policyOf(container)
 	policy = b.evictionPolicy(hasPolicy)
 	start, ready = object.ListOf("sh", "-c", withPolicy(startScript, policy)), object.ListOf("sh", "-c", readyScript)
-	isCurrent := len(hasStart) == len(start) && hasStart[len(start)-1] == withPolicy(startScript, hasPolicy) && slices.Equal(hasReady, ready)
-	if container == nil || isCurrent || b.gate().Pass(configuration, outdated, outdated, current) == current {
+	if container == nil || runsCurrentScripts(container) || b.gate().Pass(configuration, outdated, outdated, current) == current {
 		return start, ready, policy
 	}
 	return hasStart, hasReady, hasPolicy
+}
+
+func runsCurrentScripts(container object.Object) bool {
+	return slices.Equal(container.Texts("command"), []string{"sh", "-c", withPolicy(startScript, policyOf(container))}) &&
+		slices.Equal(container.Texts("readinessProbe.exec.command"), []string{"sh", "-c", readyScript})
 }
 
 // valkeyUser is the one in the official image.
@@ -110,7 +118,7 @@ func (b *builder) valkeyPod(labels map[string]any, size v1beta1.OnPremResources,
 			field("POD_IP", "status.podIP"),
 			map[string]any{"name": "PRIMARY_HOST", "value": primaryHost},
 			map[string]any{"name": "MAX_MEMORY", "value": fmt.Sprintf("%dmb", maxMemoryMiB(size, policy))},
-			// Under this name valkey-cli reads it too.
+			// The first password. Under this name valkey-cli reads it too.
 			map[string]any{"name": "REDISCLI_AUTH", "valueFrom": map[string]any{"secretKeyRef": map[string]any{"name": passwordSecret, "key": compose.PasswordKey}}},
 		},
 		"ports":          []any{map[string]any{"name": "redis", "protocol": "TCP", "containerPort": cachePort}},
@@ -120,6 +128,12 @@ func (b *builder) valkeyPod(labels map[string]any, size v1beta1.OnPremResources,
 		"securityContext": map[string]any{
 			"allowPrivilegeEscalation": false, "readOnlyRootFilesystem": true, "capabilities": map[string]any{"drop": []any{"ALL"}},
 		},
+	}
+	if runsCurrentScripts(container) {
+		rotated := func(name, key string) map[string]any {
+			return map[string]any{"name": name, "valueFrom": map[string]any{"secretKeyRef": map[string]any{"name": b.accessSecret(), "key": key, "optional": true}}}
+		}
+		container["env"] = append(object.Object(container).List("env"), field("POD_UID", "metadata.uid"), rotated("OLDER_PASSWORD", keyOlder), rotated("NEWER_PASSWORD", keyNewer))
 	}
 	return map[string]any{
 		// Nothing here follows team or the tags: a change would restart the pods.

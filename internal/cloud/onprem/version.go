@@ -1,6 +1,7 @@
 package onprem
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strings"
@@ -20,6 +21,10 @@ func majorOf(image string) string {
 		return parts[2]
 	}
 	return ""
+}
+
+func runningImage(cluster object.Object) string {
+	return cmp.Or(cluster.Text("status.pgDataImageInfo.image"), cluster.Text("spec.imageName"))
 }
 
 func runningVersion(cluster object.Object) string {

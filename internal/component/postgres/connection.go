@@ -8,14 +8,19 @@ import (
 	"github.com/acme/function-appenv/internal/compose"
 )
 
+// The keys that come with read replicas.
 const (
-	keyReadURL   = "DATABASE_READ_URL"
-	keyReadHosts = "DATABASE_READ_HOSTS"
+	KeyReadURL   = "DATABASE_READ_URL"
+	KeyReadHosts = "DATABASE_READ_HOSTS"
 )
 
 func (d *Database) publish() {
+	login := d.report.User
+	if d.report.Password == "" { // The published password stays, and so must its user.
+		login = cmp.Or(d.b.Connection["PGUSER"], login)
+	}
 	if !d.b.Publish(map[string]string{
-		"PGHOST": d.Running.Host, "PGPORT": compose.Count(d.Running.Port), "PGUSER": d.report.User,
+		"PGHOST": d.Running.Host, "PGPORT": compose.Count(d.Running.Port), "PGUSER": login,
 		"PGPASSWORD": d.report.Password, "PGDATABASE": d.report.DatabaseName, "PGSSLMODE": "require",
 	}) {
 		return
@@ -36,10 +41,10 @@ func (d *Database) publish() {
 	}
 
 	// The primary stands in while no replica serves, so that readers always start.
-	if d.b.Env.Parameters.DBReplicas > 0 || c[keyReadURL] != "" {
-		c[keyReadHosts] = cmp.Or(d.wantedReadHosts(), c["PGHOST"])
-		first, _, _ := strings.Cut(c[keyReadHosts], ",")
-		c[keyReadURL] = url(net.JoinHostPort(first, c["PGPORT"]))
+	if d.b.Env.Parameters.DBReplicas > 0 || c[KeyReadURL] != "" {
+		c[KeyReadHosts] = cmp.Or(d.wantedReadHosts(), c["PGHOST"])
+		first, _, _ := strings.Cut(c[KeyReadHosts], ",")
+		c[KeyReadURL] = url(net.JoinHostPort(first, c["PGPORT"]))
 	}
 }
 

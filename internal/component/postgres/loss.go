@@ -42,10 +42,8 @@ func (d *Database) checkExists() {
 	case d.b.Searching(d.key) && (d.originalID() != "" || d.mayRunOlderVersion()):
 		wait = "looking for the existing database"
 	}
-	for i, r := range d.b.Resources {
-		if r.Key == d.key {
-			d.b.Resources[i].Wait = cmp.Or(wait, r.Wait)
-		}
+	if r := d.b.Built(d.key); r != nil {
+		r.Wait = cmp.Or(wait, r.Wait)
 	}
 }
 

@@ -26,7 +26,7 @@ const (
 var Service = &compose.Service{
 	Condition: v1alpha1.ConditionDatabaseReady, URLKey: "DATABASE_URL", PasswordKey: "PGPASSWORD",
 	OtherKeys: []string{
-		"NODE_DATABASE_URL", "JDBC_DATABASE_URL", "PGHOST", "PGPORT", "PGUSER", "PGDATABASE", "PGSSLMODE", "DATABASE_CA_CERT", keyReadURL, keyReadHosts,
+		"NODE_DATABASE_URL", "JDBC_DATABASE_URL", "PGHOST", "PGPORT", "PGUSER", "PGDATABASE", "PGSSLMODE", "DATABASE_CA_CERT", KeyReadURL, KeyReadHosts,
 	},
 }
 
@@ -79,15 +79,27 @@ type Database struct {
 	Parameters map[string]string
 	// AdmitsOnlyOwner is true if a clone shuts out its source's other roles.
 	AdmitsOnlyOwner bool
+	// Unclaimed is true while its resource is observed, and is not the environment's.
+	Unclaimed bool
+	// ClientImage, if set, is the image that the database runs. It has psql and is pulled already, so Jobs use it.
+	ClientImage string
+	// Logins may each put another user and password into the report, in turn.
+	Logins []func(*Report)
 
 	b      *compose.Builder
 	key    string
 	report Report
+	// runs is what the cloud says, whichever password is known.
+	runs bool
 }
 
 // New returns the database whose data is in the resource with that key.
 func New(b *compose.Builder, key string) *Database {
-	return &Database{b: b, key: key, Standbys: 1, Parameters: b.Env.Settings.ParametersFor(b.Env.Parameters.Tier)}
+	d := &Database{b: b, key: key, Standbys: 1, Parameters: b.Env.Settings.ParametersFor(b.Env.Parameters.Tier)}
+	if d.Imported() {
+		d.Parameters = nil
+	}
+	return d
 }
 
 // Component puts a cloud's two halves together with what every database needs.
@@ -98,6 +110,11 @@ func (d *Database) Component(observe func() Report, build func()) compose.Compon
 			d.report = observe()
 			d.remember()
 			d.followSource()
+			d.runs = d.report.Serving
+			d.Rename(d.report.DatabaseName, d.report.User)
+			for _, login := range d.Logins {
+				login(&d.report)
+			}
 			d.report.DataLoss, d.report.Problems = d.dataLoss(), append(d.checkVersion(), d.checkExtensions()...)
 			return d.report.State
 		},
@@ -131,6 +148,10 @@ func (d *Database) remember() {
 	db.Host, db.Port = cmp.Or(db.Host, last.Host), cmp.Or(db.Port, last.Port)
 	db.Version, db.StorageGiB = cmp.Or(db.Version, last.Version), cmp.Or(db.StorageGiB, last.StorageGiB)
 	db.LastBackup = cmp.Or(db.LastBackup, last.LastBackup)
+	if d.report.Status.Class == "" {
+		db.RestorableSince, db.RestorableDays = last.RestorableSince, last.RestorableDays
+	}
+	db.Name, db.Owner = last.Name, last.Owner
 	if db.ID = cmp.Or(db.ID, last.ID); d.report.Creating {
 		db.ID = "" // The provider goes on reporting the one that it lost.
 	}
@@ -160,6 +181,9 @@ func (d *Database) watchPasswordSecret(last string) {
 	now := cmp.Or(d.Running.PasswordSecretUID, last)
 	// A restored control plane has forgotten the Secret, but not what it published.
 	published, previousID := d.b.Connection[Service.PasswordKey], d.b.Env.Previous.Database.ID
+	if cmp.Or(d.report.User, d.Owner()) != d.Owner() {
+		return // Applications have a login of their own.
+	}
 	if last == "" && now != "" && published != "" && published != d.report.Password {
 		last, previousID = "unknown", d.Running.ID
 	}
@@ -189,7 +213,7 @@ func (d *Database) charge() {
 		}
 	}
 	storage, _ := strconv.Atoi(d.b.Requested(Storage))
-	d.b.AddCharges(charges(d.b.Requested(compose.Class), storage, d.b.Env.Parameters.DBReplicas, d.b.Env.Tier.HighAvailability),
+	d.b.AddCharges(charges(d.b.Requested(compose.Class), storage, d.b.Env.Parameters.DBReplicas, d.b.Env.Tier.HighAvailability || d.HighAvailability),
 		charges(d.Running.Class, d.Running.StorageGiB, d.Running.Replicas, d.Running.HighAvailability))
 }
 

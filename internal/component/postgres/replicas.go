@@ -14,7 +14,7 @@ var Replicas = compose.Property{Name: "replicas", Noun: "change of replicas", Ef
 		return effects{compose.Has(v1alpha1.ImpactNone,
 			"Read replicas go from %s to %s. No data is lost, but applications that read from one that goes must restart.", c.From, c.To)}
 	}
-	return effects{compose.Has(v1alpha1.ImpactNone, "Read replicas go from %s to %s. %s follows them.", c.From, c.To, keyReadURL)}
+	return effects{compose.Has(v1alpha1.ImpactNone, "Read replicas go from %s to %s. %s follows them.", c.From, c.To, KeyReadURL)}
 }}
 
 func (d *Database) compareReplicas() {

@@ -60,9 +60,13 @@ type Report struct {
 type Cache struct {
 	// Running is what runs, as far as is known. It is set once it is observed.
 	Running v1alpha1.CacheStatus
+	// Logins may each put another password into the report, in turn.
+	Logins []func(*Report)
 
 	b      *compose.Builder
 	report Report
+	// runs is what the cloud says, whichever password is known.
+	runs bool
 }
 
 // New returns the environment's cache.
@@ -75,6 +79,10 @@ func (c *Cache) Component(observe func() Report, build func()) compose.Component
 		Observe: func() compose.State {
 			c.report = observe()
 			c.remember()
+			c.runs = c.report.Serving
+			for _, login := range c.Logins {
+				login(&c.report)
+			}
 			return c.report.State
 		},
 		Build: func() {
@@ -85,6 +93,15 @@ func (c *Cache) Component(observe func() Report, build func()) compose.Component
 		WriteStatus: func(status *v1alpha1.Status) { status.Cache, status.CacheEndpoint = c.Running, c.Running.Host },
 	}
 }
+
+// Runs reports whether the cache would let in someone who has a password.
+func (c *Cache) Runs() bool { return c.runs && c.Running.Host != "" }
+
+// Plaintext reports whether the cache speaks no TLS.
+func (c *Cache) Plaintext() bool { return c.report.Plaintext }
+
+// Imported reports whether the cache was there before, and named by importFrom.
+func (c *Cache) Imported() bool { return c.b.Env.Parameters.Imports(v1alpha1.ServiceCache) != "" }
 
 // Policy returns the maxmemory-policy to ask for, or "" for the cloud's own.
 func (c *Cache) Policy() string { return policies[c.b.Env.Parameters.CacheEviction] }
@@ -142,5 +159,10 @@ func (c *Cache) charge() {
 		}
 		return []compose.Charge{{List: "caches", Prices: prices.Caches, Name: class, Count: nodes}}
 	}
-	c.b.AddCharges(charges(c.b.Requested(compose.Class), c.b.Env.Parameters.CacheNodes), charges(c.Running.Class, c.Running.Nodes))
+	running := charges(c.Running.Class, c.Running.Nodes)
+	if c.Imported() {
+		c.b.AddCharges(running, running)
+		return
+	}
+	c.b.AddCharges(charges(c.b.Requested(compose.Class), c.b.Env.Parameters.CacheNodes), running)
 }

@@ -21,7 +21,7 @@ const (
 // closeLogins takes the cloud's own roles as a pattern. It tries every role
 // before it fails, so that one report names all that it may not change. The
 // source's search path comes with a copy, and is not trusted.
-const closeLogins = `SET search_path = pg_catalog;
+const closeLogins = `SET ROLE NONE; SET search_path = pg_catalog;
 DO $do$
 DECLARE
   copied record;
@@ -63,10 +63,8 @@ func logins(b *compose.Builder, db *postgres.Database, cloud Cloud) compose.Comp
 			}).Add(b, db) {
 				state = closed
 			}
-			for _, r := range b.Resources {
-				if r.Key == db.Key() && state != "" {
-					r.Object.SetAnnotation(annotationLogins, state)
-				}
+			if state != "" {
+				b.Built(db.Key()).Object.SetAnnotation(annotationLogins, state)
 			}
 		},
 	}

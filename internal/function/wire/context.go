@@ -26,8 +26,8 @@ func writeContext(earlier *structpb.Struct, result *compose.Result) (*structpb.S
 	}
 	const database, cache = 5, 6
 	if ready, has := holds(result, v1alpha1.ConditionDatabaseReady); has {
-		fields := service(ready, status.Database.Host, status.Database.Port)
-		fields[3] = fastpath.Field{Name: "readHosts", Value: status.Database.ReadHosts}
+		fields := service(ready, result.Database.Host, result.Database.Port)
+		fields[3] = fastpath.Field{Name: "readHosts", Value: result.Database.ReadHosts}
 		report[database].Value = fields[:]
 	}
 	if ready, has := holds(result, v1alpha1.ConditionCacheReady); has {

@@ -6,6 +6,7 @@ package wire
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/password"
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
@@ -34,10 +35,24 @@ func Read(req *fnv1.RunFunctionRequest) *compose.Request {
 		call.Observed[key] = compose.ObservedResource{Object: fastpath.Object(r.GetResource()), Details: details}
 	}
 	for name, found := range req.GetRequiredResources() {
+		if strings.HasPrefix(name, compose.SearchPrefix) {
+			addFound(call, name, found.GetItems())
+			continue
+		}
 		call.Required[name] = nil
 		if items := found.GetItems(); len(items) > 0 {
 			call.Required[name] = fastpath.Object(items[0].GetResource())
 		}
 	}
 	return call
+}
+
+func addFound(call *compose.Request, name string, items []*fnv1.Resource) {
+	if call.Found == nil {
+		call.Found = map[string][]object.Object{}
+	}
+	call.Found[name] = make([]object.Object, len(items))
+	for i, item := range items {
+		call.Found[name][i] = fastpath.Object(item.GetResource())
+	}
 }

@@ -42,7 +42,7 @@ func Write(req *fnv1.RunFunctionRequest, result *compose.Result) (*fnv1.RunFunct
 		rsp.Desired.Resources[r.Key] = &fnv1.Resource{Resource: resource, Ready: ready}
 	}
 
-	rsp.Requirements = writeRequirements(result.Requirements)
+	rsp.Requirements = writeRequirements(result.Requirements, result.Searches)
 	for _, c := range result.Conditions {
 		writeCondition(rsp, c)
 	}
@@ -133,8 +133,8 @@ func mergeUnsealed(into, from proto.Message) error {
 	return proto.UnmarshalOptions{Merge: true}.Unmarshal(encoded, into)
 }
 
-func writeRequirements(lookups map[string]compose.Selector) *fnv1.Requirements {
-	if len(lookups) == 0 {
+func writeRequirements(lookups map[string]compose.Selector, searches map[string]compose.Search) *fnv1.Requirements {
+	if len(lookups)+len(searches) == 0 {
 		return nil
 	}
 	selectors := make(map[string]*fnv1.ResourceSelector, len(lookups))
@@ -146,6 +146,13 @@ func writeRequirements(lookups map[string]compose.Selector) *fnv1.Requirements {
 		}
 		if lookup.Namespace != "" {
 			selectors[name].Namespace = &lookup.Namespace
+		}
+	}
+	for name, search := range searches {
+		selectors[name] = &fnv1.ResourceSelector{
+			ApiVersion: search.APIVersion,
+			Kind:       search.Kind,
+			Match:      &fnv1.ResourceSelector_MatchLabels{MatchLabels: &fnv1.MatchLabels{Labels: map[string]string{search.Label: search.Value}}},
 		}
 	}
 	return &fnv1.Requirements{Resources: selectors}

@@ -72,9 +72,11 @@ func (c *Cluster) notice(item any, deleted bool) {
 	case services:
 		c.enqueueServices(ref.Namespace)
 	case onprem.Clusters:
-		for _, dependent := range slices.Concat(c.store.all(onprem.ScheduledBackups, ref.Namespace), c.store.all(databases, ref.Namespace)) {
-			if sim.Str(dependent, "spec", "cluster", "name") == ref.Name {
-				c.queue.Add(sim.RefOf(dependent))
+		for _, kind := range onprem.Dependents {
+			for _, dependent := range c.store.all(kind, ref.Namespace) {
+				if sim.Str(dependent, "spec", "cluster", "name") == ref.Name {
+					c.queue.Add(sim.RefOf(dependent))
+				}
 			}
 		}
 	case claims:
@@ -92,7 +94,7 @@ func (c *Cluster) notice(item any, deleted bool) {
 
 func (c *Cluster) simulated() []sim.Ref {
 	var refs []sim.Ref
-	for _, kind := range []sim.Ref{onprem.Clusters, databases, onprem.ScheduledBackups, onprem.StatefulSets} {
+	for _, kind := range append([]sim.Ref{onprem.Clusters, onprem.StatefulSets}, onprem.Dependents...) {
 		for _, obj := range c.store.all(kind, "") {
 			refs = append(refs, sim.RefOf(obj))
 		}

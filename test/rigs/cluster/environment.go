@@ -26,7 +26,7 @@ func newEnvironment(pod onprem.Pod, container *corev1.Container, ip string, look
 		return nil, fmt.Errorf("envFrom of container %s is not simulated", container.Name)
 	}
 	env := environment{}
-	fields := map[string]string{"metadata.name": pod.Name, "metadata.namespace": pod.Owner.Namespace, "status.podIP": ip}
+	fields := map[string]string{"metadata.name": pod.Name, "metadata.namespace": pod.Owner.Namespace, "metadata.uid": "uid-of-" + ip, "status.podIP": ip}
 	for _, v := range container.Env {
 		switch from := v.ValueFrom; {
 		case from == nil:
@@ -41,12 +41,19 @@ func newEnvironment(pod onprem.Pod, container *corev1.Container, ip string, look
 			return nil, fmt.Errorf("the source of %s is not simulated", v.Name)
 		}
 	}
-	var unresolved error
-	for name, value := range env {
-		if _, secret := pod.Secrets[name]; secret {
+	if _, set := env["HOSTNAME"]; !set {
+		env["HOSTNAME"] = pod.Name
+	}
+	return env, env.resolve(pod.Secrets, lookUpHost)
+}
+
+// resolve puts addresses in place of names, except in secrets.
+func (e environment) resolve(secrets map[string]string, lookUpHost func(string) (string, error)) (unresolved error) {
+	for name, value := range e {
+		if _, secret := secrets[name]; secret {
 			continue
 		}
-		env[name] = clusterName.ReplaceAllStringFunc(value, func(host string) string {
+		e[name] = clusterName.ReplaceAllStringFunc(value, func(host string) string {
 			address, err := lookUpHost(host)
 			if err != nil {
 				unresolved = fmt.Errorf("cannot resolve %s: %w", host, err)
@@ -54,10 +61,7 @@ func newEnvironment(pod onprem.Pod, container *corev1.Container, ip string, look
 			return address
 		})
 	}
-	if _, set := env["HOSTNAME"]; !set {
-		env["HOSTNAME"] = pod.Name
-	}
-	return env, unresolved
+	return unresolved
 }
 
 // expand follows Kubernetes: $(NAME) is a known variable's value, $$ is $, and

@@ -18,7 +18,7 @@ import (
 // folder cnpg in dir or, when dir is empty, stand-ins that accept any field.
 func CRDs(dir string) ([]*apiextensionsv1.CustomResourceDefinition, error) {
 	var crds []*apiextensionsv1.CustomResourceDefinition
-	for _, kind := range []sim.Ref{onprem.Clusters, databases, onprem.ScheduledBackups} {
+	for _, kind := range append([]sim.Ref{onprem.Clusters}, onprem.Dependents...) {
 		if dir == "" {
 			crds = append(crds, standIn(kind))
 			continue
@@ -69,8 +69,10 @@ func Rules() []rbacv1.PolicyRule {
 		return rbacv1.PolicyRule{APIGroups: []string{group}, Resources: resources, Verbs: verbs}
 	}
 	return []rbacv1.PolicyRule{
-		rule("postgresql.cnpg.io", []string{"clusters", "databases", "scheduledbackups"}, "get", "list", "watch", "patch"),
-		rule("postgresql.cnpg.io", []string{"clusters/status", "databases/status", "scheduledbackups/status"}, "update"),
+		rule("postgresql.cnpg.io", []string{"clusters", "databases", "scheduledbackups", "backups", "databaseroles"}, "get", "list", "watch", "patch"),
+		rule("postgresql.cnpg.io", []string{"clusters/status", "databases/status", "scheduledbackups/status", "backups/status", "databaseroles/status"}, "update"),
+		rule("batch", []string{"jobs"}, "get", "list", "watch"),
+		rule("batch", []string{"jobs/status"}, "update"),
 		rule("apps", []string{"statefulsets"}, "get", "list", "watch", "patch"),
 		rule("apps", []string{"statefulsets/status"}, "update"),
 		rule("", []string{"secrets", "services", "pods"}, "get", "list", "watch", "create", "patch"),

@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 
 	"github.com/acme/function-appenv/test/rigs/sim"
 	"github.com/acme/function-appenv/test/rigs/sim/onprem"
@@ -128,6 +129,23 @@ func (k *kubelet) Stop(p onprem.Pod) {
 	if w := k.workers[keyOf(p)]; w != nil {
 		w.stop()
 	}
+}
+
+// Run implements onprem.Runtime.
+func (k *kubelet) Run(t sim.Try) sim.Job {
+	var outcome atomic.Pointer[sim.Outcome]
+	k.running.Go(func() {
+		env, output := environment(t.Env), ""
+		err := env.resolve(nil, k.lookUpHost)
+		if err == nil {
+			output, err = shell{dir: k.dir, path: k.bin() + ":/usr/bin:/bin", env: env.list()}.run(k.ctx, t.Command)
+		}
+		if err != nil {
+			k.log.Printf("a Job in %s ended with %v: %s", t.Namespace, err, output)
+		}
+		outcome.Store(&sim.Outcome{Err: err})
+	})
+	return outcome.Load
 }
 
 // dropVolume removes a claim's folder once no process uses it.

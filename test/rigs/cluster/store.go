@@ -35,8 +35,6 @@ var (
 	services = sim.Ref{APIVersion: "v1", Kind: "Service"}
 	claims   = sim.Ref{APIVersion: "v1", Kind: "PersistentVolumeClaim"}
 	pods     = sim.Ref{APIVersion: "v1", Kind: "Pod"}
-
-	databases = sim.Ref{APIVersion: onprem.Clusters.APIVersion, Kind: "Database"}
 )
 
 func kindOf(ref sim.Ref) sim.Ref { return sim.Ref{APIVersion: ref.APIVersion, Kind: ref.Kind} }
@@ -64,7 +62,7 @@ func newStore(ctx context.Context, cfg *rest.Config) (*store, error) {
 		return nil, fmt.Errorf("cannot create a client: %w", err)
 	}
 	s := &store{ctx, client, map[sim.Ref]cache.SharedIndexInformer{}, map[sim.Ref]cache.MutationCache{}}
-	for _, kind := range []sim.Ref{onprem.Clusters, databases, onprem.ScheduledBackups, onprem.StatefulSets, secrets, services, claims, pods} {
+	for _, kind := range append([]sim.Ref{onprem.Clusters, onprem.StatefulSets, sim.JobKind, secrets, services, claims, pods}, onprem.Dependents...) {
 		informer := cache.NewSharedIndexInformer(&cache.ListWatch{
 			ListWithContextFunc: func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) {
 				return s.api(kind).List(ctx, o)

@@ -87,6 +87,18 @@ func Start(ctx context.Context, cfg *rest.Config, o Options) (*Provider, error) 
 	return p, nil
 }
 
+// MoveTo has the same clouds served by a new provider, in another control plane.
+func (p *Provider) MoveTo(ctx context.Context, cfg *rest.Config) error {
+	p.controller.stop()
+	p.simulator.Restart()
+	moved, err := startController(ctx, cfg, p.simulator, p.controller.log)
+	if err != nil {
+		return fmt.Errorf("cannot move the simulated provider: %w", err)
+	}
+	p.controller = moved
+	return nil
+}
+
 // Stop ends the controller and every server, and removes the servers' data.
 func (p *Provider) Stop() error { return p.stop() }
 

@@ -34,6 +34,10 @@ func (s *Sandbox) startProvider(ctx context.Context, crds []*apiextensionsv1.Cus
 		}
 	}
 
+	if s.Provider = s.options.Clouds; s.Provider != nil {
+		s.onStop(s.Provider.Stop)
+		return s.Provider.MoveTo(ctx, account.Config)
+	}
 	options, err := s.simulationOptions(Provider)
 	if err != nil {
 		return err

@@ -53,14 +53,19 @@ func (s *Sandbox) nodeValues() map[string]any {
 	if s.published.server != "" {
 		server = map[string]any{"image": s.published.server, "replicas": 1}
 	}
+	settings := map[string]any{"dbVersions": []string{"17", "16"}, "onprem": map[string]any{
+		"dbImage": node.PostgresImage, "cacheImage": node.ValkeyImage, "dbSizes": sizes, "cacheSizes": sizes,
+	}}
+	if s.options.Node.Backups {
+		backup := map[string]any{"method": "plugin", "objectStore": BackupStore}
+		settings["targets"] = map[string]any{ArchivedTarget: map[string]any{"onprem": map[string]any{"backup": backup}}}
+	}
 	return map[string]any{
 		"function": map[string]any{"package": s.published.function},
 		"server":   server,
 		"teams":    sampleTeams(),
 		"clouds":   map[string]any{"aws": map[string]any{"enabled": false}, "onprem": map[string]any{"enabled": true}},
-		"settings": map[string]any{"dbVersions": []string{"17", "16"}, "onprem": map[string]any{
-			"dbImage": node.PostgresImage, "cacheImage": node.ValkeyImage, "dbSizes": sizes, "cacheSizes": sizes,
-		}},
+		"settings": settings,
 	}
 }
 

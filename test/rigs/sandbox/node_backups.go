@@ -21,6 +21,9 @@ import (
 // BackupStore names the ObjectStore that [NodeOptions.Backups] gives each team.
 const BackupStore = "backups"
 
+// ArchivedTarget names the target whose databases back up to [BackupStore].
+const ArchivedTarget = "archived"
+
 const (
 	objectStore        = "object-store"
 	objectStoreAddress = node.Address + ":9000"

@@ -66,6 +66,8 @@ type Options struct {
 	// MaintenanceAfter is how long a change waits for its maintenance window.
 	// With zero it waits until the Provider is told to open one.
 	MaintenanceAfter time.Duration
+	// Clouds, if set, are another sandbox's, which this one takes over and stops.
+	Clouds *provider.Provider
 	// Package is an xpkg file to run, instead of one built from the checkout.
 	Package string
 	// Values are merged over the chart's sample values.

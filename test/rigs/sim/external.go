@@ -62,7 +62,9 @@ func (r *run) observe(account string) (*Call, map[string]string, error) {
 	}
 	r.set(ready("True", "Available"))
 	r.atProvider = maps.Clone(c.Resource.Fields)
-	return c, r.kind.Report(c, r.atProvider), nil
+	details := r.kind.Report(c, r.atProvider)
+	c.Resource.noteReport(r.atProvider, details)
+	return c, details, nil
 }
 
 // lookUp prefers the ID in the provider's memory to the annotation.

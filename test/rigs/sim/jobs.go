@@ -2,28 +2,45 @@ package sim
 
 import (
 	"errors"
-	"fmt"
 	"regexp"
 	"slices"
+	"sync"
 	"time"
 )
 
-// The simulator also plays the Job controller and the kubelet, for the Jobs in
-// which an environment runs psql. With real servers it runs their command.
-
-// JobKind is the kind of those Jobs.
+// JobKind is the kind of the Jobs in which an environment runs a client.
 var JobKind = Ref{APIVersion: "batch/v1", Kind: "Job"}
 
 // FailJob makes a Job use up its tries.
 const FailJob Fault = "fail-job"
 
-// A Runner is Servers that can also run psql.
-type Runner interface {
-	// RunPSQL runs it beside the server with that ID, with only that environment.
-	RunPSQL(id string, args []string, env map[string]string) Job
+// IsJob reports whether ref is a Job.
+func IsJob(ref Ref) bool { return ref.APIVersion == JobKind.APIVersion && ref.Kind == JobKind.Kind }
+
+// Jobs plays the Job controller and the kubelet for environments' Jobs.
+type Jobs struct {
+	Delay time.Duration
+	// OnPrem picks the Jobs of on-premises environments in place of all others.
+	OnPrem bool
+	// Fails reports whether FailJob applies.
+	Fails func(job Ref) bool
+	// Start begins one try. While it returns nil, as it does if the server is out of
+	// reach, nothing is counted: real tries are spread over minutes.
+	Start func(t Try) Job
+
+	mu   sync.Mutex
+	runs map[Ref]*jobRun
 }
 
-// A jobRun is what the simulator remembers of one Job.
+// A Try is one run of a Job's container.
+type Try struct {
+	Namespace string
+	Command   []string
+	Env       map[string]string
+	// Verified is the password that the variable VERIFIER stands for.
+	Verified string
+}
+
 type jobRun struct {
 	uid      string
 	running  Job
@@ -31,30 +48,31 @@ type jobRun struct {
 	due      time.Time
 }
 
-// IsJob reports whether ref is a Job.
-func IsJob(ref Ref) bool { return ref.APIVersion == JobKind.APIVersion && ref.Kind == JobKind.Kind }
-
-// ReconcileJob takes a Job one step towards its end. It leaves alone those that
-// are not an environment's.
-func (s *Simulator) ReconcileJob(store Store, ref Ref, now time.Time) (Result, error) {
+// Reconcile takes a Job one step towards its end.
+func (j *Jobs) Reconcile(store Store, ref Ref, now time.Time) (Result, error) {
 	job, err := store.Get(ref)
 	if errors.Is(err, ErrNotFound) || jobEnded(job) != nil {
-		s.Inspect(func(*World) { delete(s.jobs, ref) })
+		j.mu.Lock()
+		defer j.mu.Unlock()
+		delete(j.runs, ref)
 		return Result{}, nil
 	} else if err != nil {
 		return Result{}, err
 	}
-	command, env, err := JobCommand(store, job)
-	if len(command) == 0 || command[0] != "psql" || Str(job, "metadata", "annotations", "platform.acme.io/environment") == "" {
+	if Str(job, "metadata", "annotations", "platform.acme.io/environment") == "" || (Str(job, "metadata", "labels", "platform.acme.io/provider") == "onprem") != j.OnPrem {
+		return Result{}, nil
+	}
+	try, err := TryOf(store, job)
+	if len(try.Command) == 0 {
 		return Result{}, err
 	}
 	started, err := time.Parse(time.RFC3339, Str(job, "status", "startTime"))
 	if err != nil {
-		return Result{After: s.options.Delay}, store.SetStatus(job, Object{"startTime": timestamp(now), "active": 1})
+		return Result{After: j.Delay}, store.SetStatus(job, Object{"startTime": timestamp(now), "active": 1})
 	}
 
 	limit := Int(job, "spec", "activeDeadlineSeconds")
-	succeeded, failures := s.tryJob(job, command[1:], env, now)
+	succeeded, failures := j.follow(job, try, now)
 	switch {
 	case succeeded:
 		return Result{}, store.SetStatus(job, endedStatus(job, now, "SuccessCriteriaMet", "Complete", "CompletionsReached", "Reached expected number of succeeded pods"))
@@ -63,62 +81,43 @@ func (s *Simulator) ReconcileJob(store Store, ref Ref, now time.Time) (Result, e
 	case limit > 0 && now.Sub(started).Seconds() > float64(limit):
 		return Result{}, store.SetStatus(job, endedStatus(job, now, "FailureTarget", "Failed", "DeadlineExceeded", "Job was active longer than specified deadline"))
 	}
-	return Result{After: s.options.Delay}, nil
+	return Result{After: j.Delay}, nil
 }
 
-// tryJob starts or follows a try. One that cannot reach its database, or lacks
-// env, waits and is not counted: real tries are spread over minutes.
-func (s *Simulator) tryJob(job Object, args []string, env map[string]string, now time.Time) (succeeded bool, failures int64) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+// Step is Reconcile, and then deletes a Job whose time is up.
+func (j *Jobs) Step(store *Memory, ref Ref, now time.Time) (Result, error) {
+	job, _ := store.Get(ref) // Reconcile minds the error.
+	if expiry := JobExpiry(job); !expiry.IsZero() && now.After(expiry) {
+		return Result{}, store.Delete(ref)
+	}
+	return j.Reconcile(store, ref, now)
+}
+
+func (j *Jobs) follow(job Object, try Try, now time.Time) (succeeded bool, failures int64) {
+	j.mu.Lock()
+	defer j.mu.Unlock()
 	ref, uid := RefOf(job), Str(job, "metadata", "uid")
-	run := s.jobs[ref]
+	run := j.runs[ref]
 	if run == nil || run.uid != uid {
-		run = &jobRun{uid: uid}
-		s.jobs[ref] = run
-	}
-	for _, target := range []Target{Managed(ref), {}} {
-		if _, fails := s.faults[faultKey{target, FailJob}]; fails {
-			return false, Int(job, "spec", "backoffLimit") + 1
+		if run = (&jobRun{uid: uid}); j.runs == nil {
+			j.runs = map[Ref]*jobRun{}
 		}
+		j.runs[ref] = run
 	}
-	if run.running == nil && env != nil && !now.Before(run.due) {
-		run.running = s.startJob(args, env)
+	if j.Fails(ref) {
+		return false, Int(job, "spec", "backoffLimit") + 1
+	}
+	if run.running == nil && try.Env != nil && !now.Before(run.due) {
+		run.running = j.Start(try)
 	}
 	if run.running == nil {
 		return false, run.failures
 	}
 	outcome := run.running()
 	if outcome != nil && outcome.Err != nil {
-		run.running, run.failures, run.due = nil, run.failures+1, now.Add(s.options.Delay)
+		run.running, run.failures, run.due = nil, run.failures+1, now.Add(j.Delay)
 	}
 	return outcome != nil && outcome.Err == nil, run.failures
-}
-
-// startJob returns nil if no database that runs takes the password.
-func (s *Simulator) startJob(args []string, env map[string]string) Job {
-	done := func() *Outcome { return &Outcome{} }
-	if s.options.Connect != nil {
-		return done // The databases are then in a stand-in that speaks no SQL.
-	}
-	var db *Resource
-	for _, k := range s.kinds {
-		for _, r := range s.world.byType[k.typ] {
-			// A replica has its primary's password, and comes later.
-			opens := db == nil && slices.Contains(r.Passwords, env["PGPASSWORD"]) && !r.stopped && (r.ServerID != "" || s.world.Servers == nil)
-			if opens && (r.ServerID == "" || (r.Endpoint.Host == env["PGHOST"] && fmt.Sprint(r.Endpoint.Port) == env["PGPORT"])) {
-				db = r
-			}
-		}
-	}
-	if db == nil {
-		return nil
-	}
-	db.Ran = append(db.Ran, args[len(args)-1])
-	if runner, runs := s.world.Servers.(Runner); runs {
-		return runner.RunPSQL(db.ServerID, args, env)
-	}
-	return done
 }
 
 var reference = regexp.MustCompile(`\$\$|\$\([^)]*\)`)
@@ -137,30 +136,33 @@ func expand(arg string, env map[string]string) string {
 	})
 }
 
-// JobCommand returns a Job's command and environment as the kubelet would, given
-// the Secrets in store. The environment is nil while one of those is missing.
-func JobCommand(store Store, job Object) (command []string, env map[string]string, err error) {
+// TryOf returns a Job's command and environment as the kubelet would, given the
+// Secrets in store. The environment is nil while one of those is missing.
+func TryOf(store Store, job Object) (Try, error) {
 	container := firstObject(List(job, "spec", "template", "spec", "containers"))
-	env = map[string]string{}
+	t := Try{Namespace: RefOf(job).Namespace, Env: map[string]string{}}
 	for _, item := range List(container, "env") {
 		variable, _ := item.(Object)
-		value := expand(Str(variable, "value"), env)
+		name, value := Str(variable, "name"), expand(Str(variable, "value"), t.Env)
 		if from := Map(variable, "valueFrom", "secretKeyRef"); from != nil {
-			secret, err := store.Get(SecretRef(RefOf(job).Namespace, Str(from, "name")))
+			secret, err := store.Get(SecretRef(t.Namespace, Str(from, "name")))
 			if err != nil && !errors.Is(err, ErrNotFound) {
-				return nil, nil, err
+				return Try{}, err
 			}
 			if value = SecretValue(secret, Str(from, "key")); value == "" {
-				env = nil
+				t.Env = nil
 				break
 			}
+			if name == "VERIFIER" {
+				t.Verified = SecretValue(secret, "password")
+			}
 		}
-		env[Str(variable, "name")] = value
+		t.Env[name] = value
 	}
 	for _, arg := range slices.Concat(Strings(container, "command"), Strings(container, "args")) {
-		command = append(command, expand(arg, env))
+		t.Command = append(t.Command, expand(arg, t.Env))
 	}
-	return command, env, nil
+	return t, nil
 }
 
 func firstObject(list []any) Object {
@@ -199,13 +201,4 @@ func JobExpiry(job Object) time.Time {
 		return time.Time{}
 	}
 	return ended.Add(time.Duration(Int(job, "spec", "ttlSecondsAfterFinished")) * time.Second)
-}
-
-// stepJob is ReconcileJob, and then deletes a Job whose time is up.
-func (s *Simulator) stepJob(store *Memory, ref Ref, now time.Time) (Result, error) {
-	job, _ := store.Get(ref) // ReconcileJob minds the error.
-	if expiry := JobExpiry(job); !expiry.IsZero() && now.After(expiry) {
-		return Result{}, store.Delete(ref)
-	}
-	return s.ReconcileJob(store, ref, now)
 }

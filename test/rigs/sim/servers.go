@@ -26,6 +26,10 @@ type Servers interface {
 	// Snapshot stops a server for good and keeps its data, even after Remove,
 	// for other servers to start from.
 	Snapshot(id string) Job
+	// Copy is Snapshot for a PostgreSQL that goes on running, under a new ID.
+	Copy(id, source string) Job
+	// SetRole makes a PostgreSQL role as described.
+	SetRole(id string, role Role) Job
 	// Remove stops a server and drops its data.
 	Remove(id string)
 }
@@ -57,6 +61,14 @@ type Server struct {
 	// this one starts with. Until, if set, leaves out what was committed later.
 	Source string
 	Until  time.Time
+}
+
+// A Role is a member of exactly InRoles. An empty Password is left as it is, unless
+// the role is Locked.
+type Role struct {
+	Name, Password string
+	Locked         bool
+	InRoles        []string
 }
 
 // An Endpoint is where a server listens.

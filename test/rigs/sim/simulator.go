@@ -37,11 +37,11 @@ type Simulator struct {
 	kinds   []*registered
 	byType  map[string]*registered
 	byGVK   map[[2]string]*registered
+	jobs    Jobs
 
 	mu       sync.Mutex
 	world    World
 	trackers map[Ref]*tracker
-	jobs     map[Ref]*jobRun
 	running  []*operation
 	faults   map[faultKey]string
 	refusals []Refusal
@@ -59,12 +59,11 @@ func New(o Options) *Simulator {
 	if o.Random == nil {
 		o.Random = rand.NewPCG(1, 2)
 	}
-	return &Simulator{
+	s := &Simulator{
 		options:  o,
 		byType:   map[string]*registered{},
 		byGVK:    map[[2]string]*registered{},
 		trackers: map[Ref]*tracker{},
-		jobs:     map[Ref]*jobRun{},
 		faults:   map[faultKey]string{},
 		world: World{
 			Servers: o.Servers,
@@ -73,6 +72,8 @@ func New(o Options) *Simulator {
 			byType:  map[string][]*Resource{},
 		},
 	}
+	s.jobs = Jobs{Delay: o.Delay, Fails: s.failsJob, Start: s.startTry}
+	return s
 }
 
 // Register adds kinds. Call it before anything else.
@@ -172,7 +173,7 @@ func (s *Simulator) Step(store *Memory, now time.Time) (time.Duration, error) {
 		var err error
 		switch {
 		case IsJob(ref):
-			result, err = s.stepJob(store, ref, now)
+			result, err = s.jobs.Step(store, ref, now)
 		case s.Manages(ref):
 			result, err = s.Reconcile(store, ref, now)
 		}

@@ -28,6 +28,8 @@ type Resource struct {
 	Pending Object
 	// Passwords are the ones accepted, newest last.
 	Passwords []string
+	// Logins has the password of each role that a rotation has made. Replace it with SetLogin.
+	Logins map[string]string
 	// History stands for the data: each marker, and when it was written.
 	History []Marker
 	// Ran has the SQL that Jobs have sent to a database, oldest first.
@@ -44,6 +46,7 @@ type Resource struct {
 	OnRemove func()
 
 	children []*Resource
+	reported []string
 	windowAt time.Time
 	stopped  bool
 }
@@ -170,4 +173,13 @@ func (w *World) ChangePasswords(r *Resource, passwords ...string) Operation {
 		op.Job = w.Servers.SetPasswords(r.ServerID, passwords)
 	}
 	return op
+}
+
+// CopyServer keeps a running server's data under a new ID, if the simulation has servers.
+func (w *World) CopyServer(source *Resource) (id string, _ Job) {
+	if source.ServerID == "" {
+		return "", nil
+	}
+	id = w.RandomString("0123456789abcdef", 16)
+	return id, w.Servers.Copy(id, source.ServerID)
 }

@@ -14,7 +14,7 @@ func AWS() *Cloud {
 		// allowing it lets environments without a network be tested at all.
 		Simulate:  providerWith(func(s *sim.Simulator) { aws.Install(s, aws.Options{TLSWithoutSubnetGroup: true}) }),
 		Essential: "aws.network",
-		Claims:    true, Snapshots: true, CloneLatest: true, CloneAtTime: true, Recreates: true,
+		Claims:    true, Snapshots: true, CloneLatest: true, CloneAtTime: true, Recreates: true, Labelled: true, RotatesCache: true,
 		Settings: func() object.Object {
 			settings := object.Object{"provider": "aws"}
 			settings.Set("aws.network", awsNetwork("0a", "10.0.0.0/16"))

@@ -18,7 +18,7 @@ func Azure() *Cloud {
 			settings["azure"] = map[string]any{"network": azureNetwork("other"), "location": "swedencentral"}
 		},
 		Essential:        "azure.network",
-		FixedReplication: true, CloneAtTime: true, Recreates: true,
+		FixedReplication: true, CloneAtTime: true, Recreates: true, Labelled: true,
 		Refuses: func(parameters Parameters) string {
 			if object.Object(parameters).Int("cacheNodes") > 2 {
 				return "one replica at most; use 2"

@@ -32,6 +32,10 @@ type Cloud struct {
 	FixedReplication bool
 	// Claims, Snapshots, CloneLatest and CloneAtTime say what is offered.
 	Claims, Snapshots, CloneLatest, CloneAtTime bool
+	// Labelled is true if the parameter snapshots is offered, and RotatesCache if the cache's password can change.
+	Labelled, RotatesCache bool
+	// Archiving, if set, changes the settings that Snapshots and CloneAtTime need.
+	Archiving func(settings object.Object)
 	// Recreates is true if a destroyed database comes back, empty.
 	Recreates bool
 }

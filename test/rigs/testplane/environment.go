@@ -1,6 +1,7 @@
 package testplane
 
 import (
+	"cmp"
 	"errors"
 	"maps"
 	"slices"
@@ -25,6 +26,8 @@ type Environment struct {
 	// Lagging, if set, says whether Crossplane's cache has yet to hear of the
 	// latest change to an object.
 	Lagging func() bool
+	// Killed, if set, says whether Crossplane dies before its next write.
+	Killed func() bool
 
 	plane    *Plane
 	cached   map[sim.Ref]object.Object
@@ -53,6 +56,9 @@ func (e *Environment) Delete() {
 	e.plane.Store.DeleteOwnedBy(e.XR.Text("metadata.uid"))
 }
 
+// Manager is the name under which Crossplane applies, which namesakes share.
+func (e *Environment) Manager() string { return "crossplane/" + e.XR.Name() }
+
 // Inputs returns what Crossplane would observe now.
 func (e *Environment) Inputs() render.Inputs {
 	if e.lastView.xr == nil || !e.lags() {
@@ -60,7 +66,7 @@ func (e *Environment) Inputs() render.Inputs {
 	}
 	inputs := render.Inputs{
 		Composite: e.lastView.xr, Input: e.plane.Settings,
-		Get: func(l compose.Selector) object.Object { return e.read(sim.Ref(l)) },
+		Get: func(l compose.Selector) object.Object { return e.read(sim.Ref(l)) }, Search: e.plane.search,
 	}
 	for _, key := range slices.Sorted(maps.Keys(e.lastView.refs)) {
 		ref := e.lastView.refs[key]
@@ -68,7 +74,7 @@ func (e *Environment) Inputs() render.Inputs {
 		if o == nil {
 			o, _ = e.plane.Store.Get(ref) // Crossplane confirms an absence with the API server.
 		}
-		if o != nil && o.ControllerUID() == e.XR.Text("metadata.uid") {
+		if uid := e.XR.Text("metadata.uid"); o != nil && cmp.Or(o.ControllerUID(), uid) == uid {
 			inputs.Observed = append(inputs.Observed, o)
 		}
 	}
@@ -120,9 +126,15 @@ func (e *Environment) Reconcile() (statusChanged bool) {
 			_ = e.plane.Store.Delete(sim.RefOf(o)) // It may be gone already.
 		}
 	}
+	if e.Killed != nil { // Crossplane applies in no order.
+		e.plane.random.Shuffle(len(objects)-1, func(i, j int) { objects[i+1], objects[j+1] = objects[j+1], objects[i+1] })
+	}
 	for _, o := range objects[1:] {
+		if e.Killed != nil && e.Killed() {
+			return true
+		}
 		// Crossplane carries on past an object that the API server finds invalid.
-		if _, err := e.plane.Store.Apply("crossplane", o); err != nil && !strings.Contains(err.Error(), "is invalid") {
+		if _, err := e.plane.Store.Apply(e.Manager(), o); err != nil && !strings.Contains(err.Error(), "is invalid") {
 			t.Fatalf("cannot apply %s: %v", sim.RefOf(o), err)
 		}
 	}

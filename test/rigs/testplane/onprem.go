@@ -28,7 +28,10 @@ func OnPrem() *Cloud {
 			settings.Set("onprem.cacheStorageGiB", 30)
 		},
 		Essential:   "onprem.backup.method",
-		CloneLatest: true,
+		CloneLatest: true, Snapshots: true, CloneAtTime: true, Labelled: true, RotatesCache: true,
+		Archiving: func(settings object.Object) {
+			settings.Set("onprem.backup", map[string]any{"method": "plugin", "objectStore": "backups"})
+		},
 		Kinds: map[string]string{
 			"postgres-cluster":        "Cluster.postgresql.cnpg.io",
 			"postgres-backup":         "ScheduledBackup.postgresql.cnpg.io",

@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/acme/function-appenv/api/v1alpha1"
 	"github.com/acme/function-appenv/internal/cloud"
 	"github.com/acme/function-appenv/internal/compose"
@@ -35,6 +37,7 @@ type Plane struct {
 	Clouds map[string]compose.Cloud
 
 	t                testing.TB
+	random           *rand.Rand
 	environments     []*Environment
 	created, excused int
 }
@@ -45,10 +48,18 @@ func New(tb testing.TB, c *Cloud) *Plane {
 	p := &Plane{
 		Cloud: c, Settings: c.Settings(), Now: time.Date(2026, 1, 15, 10, 0, 0, 0, time.UTC),
 		Sim: c.Simulate(sim.Options{Delay: operation, Random: rand.NewPCG(1, 2)}), t: tb, Clouds: cloud.All(),
+		random: rand.New(rand.NewPCG(5, 6)), //nolint:gosec // It must repeat.
 	}
 	p.Store = p.Sim.NewStore()
 	p.Store.SetTime(p.Now)
 	return p
+}
+
+// Archive gives the settings that restoring needs.
+func (p *Plane) Archive() {
+	if p.Cloud.Archiving != nil {
+		p.Cloud.Archiving(p.Settings)
+	}
 }
 
 // Parameters are spec.parameters, apart from team.
@@ -78,6 +89,16 @@ func (p *Plane) add(name string, parameters Parameters) *Environment {
 	e.Edit(parameters)
 	p.environments = append(p.environments, e)
 	return e
+}
+
+func (p *Plane) search(s compose.Search) (found []object.Object) {
+	all, _ := p.Store.List(s.APIVersion, s.Kind, "") // It never fails.
+	for _, o := range all {
+		if object.Object(o).Label(s.Label) == s.Value {
+			found = append(found, o)
+		}
+	}
+	return found
 }
 
 // Running creates payments/shop, and fails the test unless it becomes Ready.
@@ -139,8 +160,28 @@ func (p *Plane) RunUntil(done func() bool) bool {
 			return false
 		}
 	}
+	p.ExpectRest()
 	p.t.Fatalf("still changing after %d rounds", maxRounds)
 	return false
+}
+
+// ExpectRest fails the test if another round changes anything.
+func (p *Plane) ExpectRest() {
+	p.t.Helper()
+	if before := p.objects(); p.Round() {
+		p.t.Fatalf("still changing (-before +after):\n%s", cmp.Diff(before, p.objects()))
+	}
+}
+
+func (p *Plane) objects() map[string]sim.Object {
+	all := map[string]sim.Object{}
+	for _, ref := range p.Store.Refs() {
+		all[ref.String()], _ = p.Store.Get(ref)
+	}
+	for _, e := range p.environments {
+		all[sim.RefOf(e.XR).String()] = e.XR
+	}
+	return all
 }
 
 // LetChangesThrough settles, opening maintenance windows and giving approvals

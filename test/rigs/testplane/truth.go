@@ -11,9 +11,15 @@ import (
 type Truth struct {
 	Name      string
 	Passwords []string
+	Logins    map[string]string
 	// Data stands for the contents: it is the last thing written.
 	Data string
 	Shape
+}
+
+// Opens reports whether a connection Secret's values open the database.
+func (t Truth) Opens(secret map[string]string) bool {
+	return (&sim.Resource{Passwords: t.Passwords, Logins: t.Logins}).Accepts(secret["PGUSER"], secret["PGPASSWORD"])
 }
 
 // Shape is a resource's size, in the terms of the environment's status.
@@ -33,9 +39,20 @@ func (e *Environment) Cache() (Truth, bool) { return e.truth(e.plane.Cloud.Cache
 
 func (e *Environment) truth(s Service) (truth Truth, found bool) {
 	e.inCloud(s, func(r *sim.Resource) {
-		truth, found = Truth{Name: r.Name, Passwords: slices.Clone(r.Passwords), Data: r.Data(), Shape: s.Shape(r)}, true
+		truth, found = Truth{Name: r.Name, Passwords: slices.Clone(r.Passwords), Logins: r.Logins, Data: r.Data(), Shape: s.Shape(r)}, true
 	})
 	return truth, found
+}
+
+// Reached returns the database to which the connection Secret leads, or false if it leads to none.
+func (e *Environment) Reached() (Truth, bool) {
+	host := e.Secret()["PGHOST"]
+	for _, other := range e.plane.environments {
+		if host != "" && other.Status().Database.Host == host {
+			return other.Database()
+		}
+	}
+	return Truth{}, false
 }
 
 // Ran returns the SQL that Jobs have sent to the environment's database.
@@ -62,18 +79,24 @@ func (e *Environment) ExpectData(data string) {
 	t := e.plane.t
 	t.Helper()
 	db, found := e.Database()
+	if e.Status().DatabaseFrom != "" {
+		db, found = e.Reached()
+	}
 	switch {
 	case !found:
 		t.Fatal("the database is gone")
 	case db.Data != data:
 		t.Fatalf("the database holds %q, want %q", db.Data, data)
-	case !slices.Contains(db.Passwords, e.Secret()["PGPASSWORD"]):
+	case !db.Opens(e.Secret()):
 		t.Fatal("the published password does not open the database")
 	}
 }
 
 func (e *Environment) inCloud(s Service, visit func(*sim.Resource)) {
 	name := s.CloudName(e.Resource(s.Key))
+	if name == "" && s.Key == e.plane.Cloud.Database.Key { // A Cluster is composed only once its import is approved.
+		name = e.XR.Text("spec.parameters.importFrom.database")
+	}
 	e.plane.Sim.Each(s.Type, func(r *sim.Resource) {
 		if r.Name == name {
 			visit(r)

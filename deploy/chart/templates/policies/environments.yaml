@@ -17,14 +17,23 @@ spec:
     - name: requested
       expression: >-
         oldObject.?spec.?parameters.?deletionProtection.orValue(variables.tier in {{ include "appenv.protectedTiers" . }})
+    - name: released
+      expression: oldObject.metadata.?annotations[?'platform.acme.io/release'].orValue('') == 'true'
   validations:
-    - expression: "!variables.requested"
+    - expression: >-
+        !variables.released || (oldObject.?status.?management.orValue('') == 'Released' &&
+        (request.?options.?propagationPolicy.orValue('') == 'Orphan' || has(oldObject.metadata.deletionTimestamp)))
+      reason: Forbidden
+      messageExpression: >-
+        'Environment ' + oldObject.metadata.name + ' is being released, and its parts must outlast it. ' +
+        'Run appenv release, or wait until status.management is Released and delete it with --cascade=orphan.'
+    - expression: variables.released || !variables.requested
       reason: Forbidden
       messageExpression: >-
         'Environment ' + oldObject.metadata.name + ' is protected from deletion by ' +
         (has(oldObject.spec.parameters.deletionProtection) ? 'spec.parameters.deletionProtection' : 'its tier, ' + variables.tier) +
         '. Set spec.parameters.deletionProtection to false, wait until status.protected is no longer true, then delete it.'
-    - expression: "!oldObject.?status.?protected.orValue(false)"
+    - expression: variables.released || !oldObject.?status.?protected.orValue(false)
       reason: Forbidden
       messageExpression: >-
         'Environment ' + oldObject.metadata.name + ' is still protected: the cloud has not yet reported protection off. ' +

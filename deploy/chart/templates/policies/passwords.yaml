@@ -20,12 +20,13 @@ spec:
           o.kind + '.' + o.apiVersion.split('/')[0] in {{ toJson $owners }} ?
             oldObject.metadata.name.matches('-(db-password|cache-token)-[0-9a-f]{8}$') :
             o.apiVersion.startsWith('platform.acme.io/') &&
-            oldObject.metadata.?annotations[?'crossplane.io/composition-resource-name'].orValue('').matches('-password(-reissued)?$'))
+            oldObject.metadata.?annotations[?'crossplane.io/composition-resource-name'].orValue('').matches('-password(-reissued)?$|^(db-login|db-owner|cache-login)-[0-9a-f]+$|^cache-access$'))
   variables:
-    # The function marks a cache's password so once dropping the cache is approved.
+    # The function marks a cache's password so once dropping the cache is approved,
+    # and a rotation's once nothing uses it.
     - name: released
       expression: >-
-        oldObject.metadata.?annotations[?'crossplane.io/composition-resource-name'].orValue('').startsWith('cache-') &&
+        oldObject.metadata.?annotations[?'crossplane.io/composition-resource-name'].orValue('').matches('^(cache-|db-login-|db-owner-)') &&
         oldObject.metadata.?annotations[?'platform.acme.io/dropped'].orValue('') != ''
   validations:
     - expression: >-

@@ -6,7 +6,8 @@ metadata:
   {{- include "appenv.server.metadata" . | nindent 2 }}
 ---
 # A caller's request goes to the cluster with the caller's own token. These
-# rights are for the watcher, the catalog and expiry.
+# rights are for the watcher, the catalog, expiry, rotation and the records of
+# deletions. The policy appenv-restrict-server narrows patch to one annotation.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -16,7 +17,10 @@ metadata:
 rules:
   - apiGroups: [platform.acme.io]
     resources: [{{ include "appenv.memberResource" . }}]
-    verbs: [get, list, watch{{ if .Values.server.expiry }}, delete{{ end }}]
+    verbs: [get, list, watch, patch{{ if .Values.server.expiry }}, delete{{ end }}]
+  - apiGroups: [platform.acme.io]
+    resources: [deletedenvironments]
+    verbs: [list, create, patch, delete]
   {{- if .Values.server.expiry }}
   - apiGroups: [""]
     resources: [events]

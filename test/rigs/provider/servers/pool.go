@@ -105,13 +105,24 @@ func (p *Pool) Close() error {
 }
 
 // Start implements sim.Servers.
-func (p *Pool) Start(spec sim.Server) sim.Job {
+func (p *Pool) Start(spec sim.Server) sim.Job { return p.add(spec, p.create) }
+
+// Copy implements sim.Servers.
+func (p *Pool) Copy(id, source string) sim.Job {
+	return p.add(sim.Server{ID: id, Engine: sim.PostgreSQL, Source: source}, func(_ context.Context, s *server) error {
+		s.snapshot = true
+		return nil
+	})
+}
+
+// add queues a new server's first task, once it has its source's data.
+func (p *Pool) add(spec sim.Server, first func(context.Context, *server) error) sim.Job {
 	s := &server{Server: spec, dir: filepath.Join(p.dir, spec.ID)}
 	p.mu.Lock()
 	p.servers[spec.ID] = s
 	p.mu.Unlock()
 	if spec.Source == "" {
-		return p.queue(spec.ID, p.create)
+		return p.queue(spec.ID, first)
 	}
 	// The copy is a task of the source, so that deleting the source waits for it.
 	copied := p.queue(spec.Source, func(ctx context.Context, source *server) error { return p.copyDatabase(ctx, source, s) })
@@ -124,7 +135,7 @@ func (p *Pool) Start(spec sim.Server) sim.Job {
 		if outcome := copied(); outcome != nil && outcome.Err != nil {
 			return fmt.Errorf("cannot copy the source: %w", outcome.Err)
 		}
-		return p.create(ctx, s)
+		return first(ctx, s)
 	})
 }
 

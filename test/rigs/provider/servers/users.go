@@ -17,6 +17,17 @@ func (p *Pool) SetUser(id, name, password string) sim.Job {
 	return p.queue(id, func(ctx context.Context, s *server) error { return p.setUser(ctx, s, name, password) })
 }
 
+// SetRole implements sim.Servers.
+func (p *Pool) SetRole(id string, role sim.Role) sim.Job {
+	return p.queue(id, func(ctx context.Context, s *server) error {
+		return p.execute(ctx, s, `SELECT concat_ws(';',
+			CASE WHEN to_regrole($1::text) IS NULL THEN format('CREATE ROLE %I', $1::text) END,
+			format(CASE WHEN $3 THEN 'ALTER ROLE %I NOLOGIN PASSWORD NULL' WHEN $2::text = '' THEN 'ALTER ROLE %I LOGIN' ELSE 'ALTER ROLE %I LOGIN PASSWORD %L' END, $1::text, $2::text),
+			(SELECT string_agg(format('REVOKE %s FROM %I', roleid::regrole, $1::text), ';') FROM pg_auth_members WHERE member = to_regrole($1::text)),
+			(SELECT string_agg(format('GRANT %I TO %I', name, $1::text), ';') FROM unnest($4::text[]) name))`, role.Name, role.Password, role.Locked, role.InRoles)
+	})
+}
+
 // DropUser implements sim.Servers.
 func (p *Pool) DropUser(id, name string) sim.Job {
 	return p.queue(id, func(ctx context.Context, s *server) error {

@@ -170,7 +170,7 @@ func keepSnapshot(c *sim.Call, typ, name string) sim.Operation {
 	r := c.Resource
 	return sim.Operation{Finish: func() {
 		c.Insert(&sim.Resource{
-			Type: typ, Location: r.Location, ID: name, Name: name, Created: c.Now, Passwords: r.Passwords, History: r.History,
+			Type: typ, Location: r.Location, ID: name, Name: name, Created: c.Now, Passwords: r.Passwords, Logins: r.Logins, History: r.History,
 			Fields: sim.Merge(r.Fields, sim.Object{"id": r.ID, "server": r.ServerID}),
 		})
 	}}

@@ -90,7 +90,7 @@ func (instance) Create(c *sim.Call) (sim.Operation, error) {
 	r := c.Add(newInstanceID(c.World), name, f)
 	server := sim.Server{Engine: sim.PostgreSQL, User: sim.Str(f, "username"), Database: sim.Str(f, "dbName")}
 	if from != nil {
-		r.Passwords, r.History = from.passwords, []sim.Marker{{Time: c.Now, Data: from.data}}
+		r.Passwords, r.Logins, r.History = from.passwords, from.logins, []sim.Marker{{Time: c.Now, Data: from.data}}
 		server.Source, server.Until = from.server, from.until
 	}
 	if f[replicaOf] != nil {

@@ -14,6 +14,7 @@ import (
 type origin struct {
 	fields    sim.Object
 	passwords []string
+	logins    map[string]string
 	data      string
 	server    string
 	until     time.Time
@@ -62,7 +63,10 @@ func snapshotOrigin(c *sim.Call, name string) (*origin, error) {
 	if s == nil {
 		return nil, apiError("DBSnapshotNotFound", "DBSnapshot not found: %s", name)
 	}
-	return &origin{fields: s.Fields, passwords: s.Passwords, data: s.Data(), server: sim.Str(s.Fields, "server")}, nil
+	if s.Busy != "" {
+		return nil, sim.Transient(apiError("InvalidDBSnapshotState", "The snapshot %s is %s.", name, s.Busy))
+	}
+	return &origin{fields: s.Fields, passwords: s.Passwords, logins: s.Logins, data: s.Data(), server: sim.Str(s.Fields, "server")}, nil
 }
 
 func pointInTimeOrigin(c *sim.Call, point sim.Object) (*origin, error) {
@@ -82,7 +86,7 @@ func pointInTimeOrigin(c *sim.Call, point sim.Object) (*origin, error) {
 	if source.Busy == "creating" || source.Busy == "deleting" {
 		return nil, sim.Transient(apiError("InvalidDBInstanceState", "The source %s is %s.", source.Name, source.Busy))
 	}
-	from := &origin{fields: source.Fields, passwords: source.Passwords, data: source.Data(), server: source.ServerID}
+	from := &origin{fields: source.Fields, passwords: source.Passwords, logins: source.Logins, data: source.Data(), server: source.ServerID}
 	if when == "" {
 		return from, nil
 	}
@@ -111,6 +115,7 @@ func (instance) Copy(w *sim.World, r *sim.Resource, event sim.Event, value strin
 	}
 	twin := *r
 	twin.History = slices.Clone(r.History)
+	twin.Forget()
 	switch {
 	case event == sim.Snapshot:
 		twin.Type, twin.ID, twin.Name = TypeDBSnapshot, value, value

@@ -44,6 +44,10 @@ func (replicationGroup) Plan(c *sim.Call) error {
 	if sim.Bool(c.Spec, failover) && sim.Int(c.Spec, "numCacheClusters") == 1 {
 		return errors.New(`"num_cache_clusters": must be at least 2 if automatic_failover_enabled is true`)
 	}
+	// The strategy is only in a provider's state, and a new resource's has none.
+	if c.Spec["authTokenUpdateStrategy"] == nil {
+		delete(c.Changes, "authTokenUpdateStrategy")
+	}
 	if len(c.Changes) == 0 {
 		return nil
 	}

@@ -24,6 +24,7 @@ const (
 	TypeFlexibleServer              = "dbforpostgresql.FlexibleServer"
 	TypeFlexibleServerDatabase      = "dbforpostgresql.FlexibleServerDatabase"
 	TypeFlexibleServerConfiguration = "dbforpostgresql.FlexibleServerConfiguration"
+	TypeFlexibleServerBackup        = "dbforpostgresql.FlexibleServerBackup"
 	TypeManagedRedis                = "cache.ManagedRedis"
 	TypePrivateEndpoint             = "network.PrivateEndpoint"
 )
@@ -40,7 +41,7 @@ var (
 
 // Install registers the Azure kinds with a simulator.
 func Install(s *sim.Simulator) {
-	s.Register(resourceGroup{}, server{inGroup{"Microsoft.DBforPostgreSQL/flexibleServers"}}, database{}, configuration{},
+	s.Register(resourceGroup{}, server{inGroup{"Microsoft.DBforPostgreSQL/flexibleServers"}}, database{}, configuration{}, backup{},
 		managedRedis{inGroup{"Microsoft.Cache/redisEnterprise"}}, privateEndpoint{inGroup{"Microsoft.Network/privateEndpoints"}})
 }
 

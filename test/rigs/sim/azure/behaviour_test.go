@@ -14,7 +14,7 @@ const (
 )
 
 func TestWrittenFieldsExistInRealCRDs(t *testing.T) {
-	simtest.FitRealCRDs(t, azure.Install, append(environment(), redundant, parameter("max_connections", "200")))
+	simtest.FitRealCRDs(t, azure.Install, append(environment(), redundant, parameter("max_connections", "200"), backup))
 }
 
 func TestDeletionEndsInAnyOrder(t *testing.T) {

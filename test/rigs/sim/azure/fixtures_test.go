@@ -35,6 +35,9 @@ var (
 		},
 		"privateDnsZoneGroup": obj{"name": "cache", "privateDnsZoneIds": []any{networks + "privateDnsZones/privatelink.redis.azure.net"}},
 	})
+	backup = simtest.LateInitialized(simtest.Managed("dbforpostgresql.azure", "FlexibleServerBackup", "backup", obj{
+		"name": "before", "serverId": providers + "Microsoft.DBforPostgreSQL/flexibleServers/shop",
+	}))
 	single    = with(db, obj{"skuName": general})
 	redundant = standbyIn("2")
 	// initialStandby has the standby's zone where upjet should ignore it.

@@ -61,7 +61,7 @@ func findServer(w *sim.World, id string) *sim.Resource {
 // copyTo gives the new server its source's data, password and databases.
 func (o *origin) copyTo(c *sim.Call, program *sim.Server) {
 	r := c.Resource
-	r.Passwords, r.History = []string{o.source.Password()}, []sim.Marker{{Time: c.Now, Data: o.data}}
+	r.Passwords, r.Logins, r.History = []string{o.source.Password()}, o.source.Logins, []sim.Marker{{Time: c.Now, Data: o.data}}
 	program.Source, program.Until = o.source.ServerID, o.until
 	for _, child := range o.source.Children() {
 		if child.Type != TypeFlexibleServerDatabase {

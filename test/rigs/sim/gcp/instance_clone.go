@@ -60,6 +60,7 @@ func findOrigin(c *sim.Call, f sim.Object) (*origin, error) {
 // copyTo gives the new instance its source's data, databases and users.
 func (o *origin) copyTo(c *sim.Call, server *sim.Server) {
 	clone := c.Resource
+	clone.Logins = o.source.Logins
 	clone.History, server.Source, server.Until = []sim.Marker{{Time: c.Now, Data: o.data}}, o.source.ServerID, o.until
 	for _, child := range o.source.Children() {
 		copied := &sim.Resource{

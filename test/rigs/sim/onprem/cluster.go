@@ -41,6 +41,10 @@ type database struct {
 	bootstrapped, hadVolume bool
 	resizing                []any
 	operation               *operation
+	// roles has the password of each DatabaseRole that may log in. Replace it whole.
+	roles map[string]string
+	// backedUp is the folder of the archive, once that has a backup.
+	backedUp, lastBackup string
 	// job is unfinished work on the real server, and broken says how it failed.
 	job     sim.Job
 	broken  string
@@ -112,6 +116,7 @@ func (r *run) advanceCluster() (condition, error) {
 		return condition{phase: phaseCannotCreate, reason: "unrecognized configuration parameter"}, nil
 	}
 	r.setPassword(password)
+	r.admitRoles(r.spec())
 	if c, stuck, err := r.failUpgrade(); stuck || err != nil {
 		return c, err
 	}
@@ -267,8 +272,8 @@ func (r *run) setPassword(password string) {
 		return
 	}
 	r.resource.Passwords = []string{password}
-	if r.servers != nil {
-		r.job = r.servers.SetPasswords(r.resource.ServerID, r.resource.Passwords)
+	if r.servers != nil { // It goes on serving, and any client that is run later waits its turn.
+		r.servers.SetPasswords(r.resource.ServerID, r.resource.Passwords)
 	}
 }
 

@@ -6,14 +6,17 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/acme/function-appenv/test/rigs/sim"
 )
 
-// bootstrapMethod returns the settings of initdb or pg_basebackup.
+// bootstrapMethod returns the settings of initdb, pg_basebackup or recovery.
 func (r *run) bootstrapMethod() sim.Object {
-	if clone := sim.Map(r.spec(), "bootstrap", "pg_basebackup"); clone != nil {
-		return clone
+	for _, method := range []string{"pg_basebackup", "recovery"} {
+		if settings := sim.Map(r.spec(), "bootstrap", method); settings != nil {
+			return settings
+		}
 	}
 	return sim.Map(r.spec(), "bootstrap", "initdb")
 }
@@ -32,19 +35,27 @@ func (r *run) firstPrimary() condition {
 func (r *run) bootstrap(password string) error {
 	database, owner := r.application()
 	server := sim.Server{ID: "cnpg-" + r.uid, Engine: sim.PostgreSQL, User: owner, Database: database, Passwords: []string{password}}
-	var source *tracker
-	if name := sim.Str(r.bootstrapMethod(), "source"); name != "" {
-		var err error
-		if source, err = r.cloneSource(named(name, r.spec(), "externalClusters")); source == nil {
+	var source *backup
+	var systemID string
+	if recovery := sim.Map(r.spec(), "bootstrap", "recovery"); recovery != nil {
+		if source = r.recoverySource(recovery); source == nil {
+			return nil
+		}
+		server.Until, _ = time.Parse(time.RFC3339, sim.Str(recovery, "recoveryTarget", "targetTime")) // Zero without one.
+	} else if name := sim.Str(r.bootstrapMethod(), "source"); name != "" {
+		live, err := r.cloneSource(named(name, r.spec(), "externalClusters"))
+		if live == nil {
 			return err
 		}
+		source, systemID = live.backup(), live.systemID
 	}
 	r.resource = &sim.Resource{Type: TypeDatabase, ID: r.uid, Name: r.ref.Name, Created: r.now, Passwords: server.Passwords, Fields: sim.Object{"instances": int64(1)}}
 	r.instances = 1
 	r.adopt(r.spec())
 	if source != nil {
 		r.resource.Set(sim.Object{"extensions": source.resource.Fields["extensions"]})
-		r.resource.History, r.systemID, server.Source = slices.Clone(source.resource.History), source.systemID, source.resource.ServerID
+		r.resource.History = slices.DeleteFunc(slices.Clone(source.resource.History), func(m sim.Marker) bool { return !server.Until.IsZero() && m.Time.After(server.Until) })
+		r.systemID, r.roles, server.Source = cmp.Or(systemID, r.systemID), source.roles, source.resource.ServerID
 	}
 	if r.servers != nil {
 		r.resource.ServerID, r.job = server.ID, r.servers.Start(server)
@@ -83,10 +94,8 @@ func (r *run) cloneSource(external sim.Object) (*tracker, error) {
 			return refuse(true, fmt.Errorf("the Secret %s is missing, or has no %s", want.secret, want.key))
 		}
 	}
-	sourceRef := r.ref
-	sourceRef.Name = name
-	source := r.trackers[sourceRef]
-	if source == nil || !source.serving() {
+	source := r.servingCluster(r.ref.Namespace, name)
+	if source == nil {
 		return refuse(true, fmt.Errorf("cannot connect to %s", host))
 	}
 	if major := versionOf(r.spec()).major; major != source.version.major {

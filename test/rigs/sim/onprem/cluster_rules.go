@@ -112,8 +112,8 @@ func validateBootstrap(spec sim.Object) error {
 	if len(bootstrap) > 1 {
 		return errors.New("spec.bootstrap: only one method can be given")
 	}
-	if bootstrap["recovery"] != nil {
-		return errors.New("spec.bootstrap.recovery: not simulated")
+	if source := sim.Str(bootstrap, "recovery", "source"); source != "" && named(source, spec, "externalClusters") == nil {
+		return fmt.Errorf("spec.bootstrap.recovery.source: %q is not in spec.externalClusters", source)
 	}
 	if clone := sim.Map(bootstrap, "pg_basebackup"); clone != nil && named(sim.Str(clone, "source"), spec, "externalClusters") == nil {
 		return fmt.Errorf("spec.bootstrap.pg_basebackup.source: %q is not in spec.externalClusters", sim.Str(clone, "source"))

@@ -36,6 +36,9 @@ func (r *run) conditions(c condition) []any {
 	if c.phase == phaseHealthy {
 		out[0] = r.statusCondition("Ready", "True", "ClusterIsReady", "Cluster is Ready")
 	}
+	if r.lastBackup != "" {
+		out = append(out, sim.Object{"type": "LastBackupSucceeded", "status": "True", "reason": "LastBackupSucceeded", "message": "Backup was successful", "lastTransitionTime": r.lastBackup})
+	}
 	if c.hibernated {
 		out = append(out, r.statusCondition(hibernation, "True", "Hibernated", "Cluster has been hibernated"))
 	}

@@ -31,10 +31,8 @@ func validateDatabase(old, database sim.Object) error {
 // reconcileDatabase records extensions on the Cluster's resource. As with the
 // operator, only success moves observedGeneration on.
 func (r *run) reconcileDatabase() error {
-	ref := Clusters
-	ref.Namespace, ref.Name = r.ref.Namespace, sim.Str(r.spec(), "cluster", "name")
-	cluster := r.trackers[ref]
-	if cluster == nil || !cluster.serving() {
+	cluster := r.cluster()
+	if cluster == nil {
 		return nil
 	}
 	status := sim.Object{"applied": true, "observedGeneration": sim.Int(r.accepted, "metadata", "generation")}
@@ -74,7 +72,7 @@ func (r *run) createExtension(cluster *tracker, name string) *sim.Outcome {
 		return &sim.Outcome{}
 	case cluster.creations[name] == nil:
 		at := cluster.resource.Endpoint
-		cluster.creations[name] = runner.RunPSQL(cluster.resource.ServerID, []string{"--command", fmt.Sprintf("CREATE EXTENSION IF NOT EXISTS %q", name)}, map[string]string{
+		cluster.creations[name] = runner.RunClient(cluster.resource.ServerID, []string{"psql", "--command", fmt.Sprintf("CREATE EXTENSION IF NOT EXISTS %q", name)}, map[string]string{
 			"PGHOST": at.Host, "PGPORT": strconv.FormatInt(at.Port, 10),
 			"PGDATABASE": sim.Str(r.spec(), "name"), "PGUSER": sim.Str(r.spec(), "owner"), "PGPASSWORD": cluster.resource.Password(),
 		})

@@ -1,6 +1,7 @@
 package onprem
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -41,6 +42,8 @@ type Runtime interface {
 	// Ready reports whether the pod runs and passes its readiness probe.
 	Ready(p Pod) bool
 	Stop(p Pod)
+	// Run runs a Job's container to its end.
+	Run(t sim.Try) sim.Job
 }
 
 // SetRuntime makes pods run for real. Call it before the first reconcile.
@@ -86,6 +89,8 @@ type pod struct {
 	// blocker is the fault that keeps this pod from starting.
 	blocker sim.Fault
 	started bool
+	// passwords are those that its server accepts, newest last.
+	passwords []string
 	// goneAt is set once the pod is being scaled away.
 	readyAt, goneAt time.Time
 }
@@ -141,7 +146,7 @@ func (r *run) startPod(p *pod) error {
 	if _, on := r.fault(p.blocker); on {
 		return nil
 	}
-	secrets := map[string]string{}
+	secrets, first := map[string]string{}, ""
 	for _, variable := range objects(p.Container(), "env") {
 		link := sim.Map(variable, "valueFrom", "secretKeyRef")
 		if link == nil {
@@ -152,12 +157,14 @@ func (r *run) startPod(p *pod) error {
 			return err
 		}
 		if key := sim.Str(link, "key"); sim.At(secret, "data", key) != nil {
-			secrets[sim.Str(variable, "name")] = sim.SecretValue(secret, key)
+			secrets[sim.Str(variable, "name")], first = sim.SecretValue(secret, key), cmp.Or(first, sim.SecretValue(secret, key))
 		} else if !sim.Bool(link, "optional") {
 			r.result.Retry = true
 			return nil
 		}
 	}
+	older := cmp.Or(secrets["OLDER_PASSWORD"], first)
+	p.passwords = slices.DeleteFunc(slices.Compact([]string{older, secrets["NEWER_PASSWORD"]}), func(password string) bool { return password == "" })
 	p.Secrets, p.started, p.readyAt = secrets, true, r.now.Add(r.delay)
 	if r.runtime != nil {
 		r.runtime.Start(p.Pod)

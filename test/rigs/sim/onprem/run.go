@@ -31,6 +31,10 @@ func (r *run) do() error {
 		validate, reconcile = r.validateCluster, r.reconcileCluster
 	case Databases:
 		validate, reconcile = validateDatabase, r.reconcileDatabase
+	case Backups:
+		validate, reconcile = validateScheduledBackup, r.reconcileBackup
+	case Roles:
+		validate, reconcile = validateRole, r.reconcileRole
 	case ScheduledBackups:
 		validate, reconcile = validateScheduledBackup, r.reconcileScheduledBackup
 	}
@@ -68,6 +72,32 @@ func (r *run) refuse(err error, transient bool) {
 		operation = "create"
 	}
 	r.refusals = append(r.refusals, sim.Refusal{Ref: r.ref, Operation: operation, Message: r.refused, Transient: transient, Time: r.now})
+}
+
+// cluster returns the Cluster that the spec names, if that is serving.
+func (r *run) cluster() *tracker {
+	return r.servingCluster(r.ref.Namespace, sim.Str(r.spec(), "cluster", "name"))
+}
+
+func (s *Simulator) servingCluster(namespace, name string) *tracker {
+	ref := Clusters
+	ref.Namespace, ref.Name = namespace, name
+	if t := s.trackers[ref]; t != nil && t.serving() {
+		return t
+	}
+	return nil
+}
+
+// once starts work for the spec's generation, and returns its outcome, or nil until then.
+func (r *run) once(start func() sim.Job) *sim.Outcome {
+	if generation := sim.Int(r.accepted, "metadata", "generation"); r.workFor != generation {
+		r.workFor, r.work = generation, start()
+	}
+	outcome := r.work()
+	if outcome == nil {
+		wakeAfter(&r.result, serverPoll)
+	}
+	return outcome
 }
 
 // stale reports whether err only means that another try is needed.

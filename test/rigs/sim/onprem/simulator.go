@@ -30,8 +30,13 @@ var (
 	Clusters         = sim.Ref{APIVersion: "postgresql.cnpg.io/v1", Kind: "Cluster"}
 	Databases        = sim.Ref{APIVersion: "postgresql.cnpg.io/v1", Kind: "Database"}
 	ScheduledBackups = sim.Ref{APIVersion: "postgresql.cnpg.io/v1", Kind: "ScheduledBackup"}
+	Backups          = sim.Ref{APIVersion: "postgresql.cnpg.io/v1", Kind: "Backup"}
+	Roles            = sim.Ref{APIVersion: "postgresql.cnpg.io/v1", Kind: "DatabaseRole"}
 	StatefulSets     = sim.Ref{APIVersion: "apps/v1", Kind: "StatefulSet"}
 )
+
+// Dependents are the kinds whose spec names a Cluster.
+var Dependents = []sim.Ref{Databases, ScheduledBackups, Backups, Roles}
 
 // A Deleter is a sim.Store that can delete, as *sim.Memory can. Removing a
 // volume needs one.
@@ -55,6 +60,9 @@ type Simulator struct {
 	faults   map[sim.Target]map[sim.Fault]string
 	refusals []sim.Refusal
 	stepped  *sim.Memory
+	jobs     sim.Jobs
+	// saved has what outlives a Cluster, by namespace and name.
+	saved map[[2]string]*backup
 }
 
 // A tracker is what is known of one object, for as long as its UID lives.
@@ -74,6 +82,9 @@ type tracker struct {
 	// creations has the real server's work on each extension.
 	creations map[string]sim.Job
 	refused   string
+	// work is that of a Backup or a DatabaseRole, for the generation workFor.
+	work    sim.Job
+	workFor int64
 
 	database
 	statefulSet
@@ -85,14 +96,17 @@ func New(o sim.Options) *Simulator {
 	if o.Random == nil {
 		o.Random = rand.NewPCG(3, 4)
 	}
-	return &Simulator{
+	s := &Simulator{
 		delay:    cmp.Or(o.Delay, 2*time.Second),
 		servers:  o.Servers,
 		random:   rand.New(o.Random), //nolint:gosec // Tests need repeatable values; the sandbox passes a strong source.
 		caPEM:    placeholder("CERTIFICATE"),
 		trackers: map[sim.Ref]*tracker{},
 		faults:   map[sim.Target]map[sim.Fault]string{},
+		saved:    map[[2]string]*backup{},
 	}
+	s.jobs = sim.Jobs{Delay: s.delay, OnPrem: true, Fails: s.failsJob, Start: s.startTry}
+	return s
 }
 
 // SetCACertificate sets the ca.crt of the clusters to come, which is otherwise
@@ -109,7 +123,7 @@ func (s *Simulator) NewStore() *sim.Memory { return sim.NewMemory() }
 // Manages reports whether ref is of a simulated kind.
 func (s *Simulator) Manages(ref sim.Ref) bool {
 	kind := kindOf(ref)
-	return kind == Clusters || kind == Databases || kind == ScheduledBackups || kind == StatefulSets
+	return kind == Clusters || kind == StatefulSets || kind == sim.JobKind || slices.Contains(Dependents, kind)
 }
 
 func kindOf(ref sim.Ref) sim.Ref { return sim.Ref{APIVersion: ref.APIVersion, Kind: ref.Kind} }
@@ -148,7 +162,13 @@ func (s *Simulator) Step(store *sim.Memory, now time.Time) (time.Duration, error
 	}
 	var soonest sim.Result
 	for _, ref := range refs {
-		result, err := s.reconcile(store, ref, now)
+		var result sim.Result
+		var err error
+		if sim.IsJob(ref) {
+			result, err = s.jobs.Step(store, ref, now)
+		} else {
+			result, err = s.reconcile(store, ref, now)
+		}
 		if err != nil {
 			return 0, err
 		}
@@ -184,6 +204,9 @@ func (s *Simulator) Reconcile(store sim.Store, ref sim.Ref, now time.Time) (sim.
 }
 
 func (s *Simulator) reconcile(store sim.Store, ref sim.Ref, now time.Time) (sim.Result, error) {
+	if sim.IsJob(ref) {
+		return s.jobs.Reconcile(store, ref, now)
+	}
 	obj, err := store.Get(ref)
 	if err != nil && !errors.Is(err, sim.ErrNotFound) {
 		return sim.Result{}, err
@@ -213,6 +236,7 @@ func (s *Simulator) forget(t *tracker) {
 
 // destroy ends whatever runs for an object, and with it the data.
 func (s *Simulator) destroy(t *tracker) {
+	s.keepArchive(t)
 	if t.resource != nil && t.resource.ServerID != "" {
 		s.servers.Remove(t.resource.ServerID)
 	}

@@ -180,13 +180,7 @@ func (r *run) describeCache() {
 	if policy := evictionPolicy.FindStringSubmatch(fmt.Sprint(container["command"])); policy != nil {
 		r.resource.Fields["eviction"] = policy[1]
 	}
-	r.resource.Passwords = nil
-	for _, variable := range objects(container, "env") {
-		if password, ok := first.Secrets[sim.Str(variable, "name")]; ok {
-			r.resource.Passwords = []string{password}
-			break
-		}
-	}
+	r.resource.Passwords = first.passwords
 }
 
 func (r *run) statefulSetStatus() sim.Object {

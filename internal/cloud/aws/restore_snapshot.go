@@ -68,14 +68,10 @@ func (b *builder) lookUpSnapshot(name, expected string) {
 	delete(r.Object.Child("spec.forProvider"), "tags") // It is not ours.
 	r.Health = func(mr object.Object) compose.Health {
 		health := managed.Health(mr)
-		if isMissing(mr) {
+		if managed.Missing(mr) {
 			health.Message = "AWS has no snapshot " + name + " in " + b.region
 		}
 		return health
 	}
 	b.Add(r)
-}
-
-func isMissing(observedOnly object.Object) bool {
-	return strings.Contains(managed.Health(observedOnly).Message, "external resource does not exist")
 }

@@ -66,7 +66,7 @@ func TestAMisspeltSnapshotIsNamed(t *testing.T) {
 	p := newPlane(t)
 	env := p.Create("payments", "copy", from("environment", "shop", "snapshot", "before-migartion"))
 	p.Settle()
-	env.Expect("Failed", "AWS has no snapshot before-migartion in us-west-2")
+	env.ExpectRefusal(v1alpha1.ReasonInvalidParameters, `"before-migartion" does not exist in us-west-2`)
 }
 
 func TestTheLookUpOfASnapshotPassesTheRealCRDs(t *testing.T) {
