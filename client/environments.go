@@ -33,7 +33,11 @@ func (c *Client) Plan(ctx context.Context, r restapi.PlanRequest) (*restapi.Prev
 
 // Create asks for an environment, and returns its key before it is ready.
 func (c *Client) Create(ctx context.Context, r restapi.CreateRequest, options ...Option) (restapi.Key, error) {
-	created, err := call[restapi.Created](ctx, c, http.MethodPost, "/environments", r, options...)
+	return c.create(ctx, "/environments", r, options)
+}
+
+func (c *Client) create(ctx context.Context, path string, body any, options []Option) (restapi.Key, error) {
+	created, err := call[restapi.Created](ctx, c, http.MethodPost, path, body, options...)
 	return restapi.Key{Namespace: created.Namespace, Name: created.ResourceName}, err
 }
 

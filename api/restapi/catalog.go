@@ -10,6 +10,8 @@ type Catalog struct {
 	Tiers  []string       `json:"tiers"`
 	Teams  []Team         `json:"teams" doc:"The labelled namespaces in which the caller may create."`
 	Schema map[string]any `json:"schema" doc:"The JSON Schema of the parameters, with the sizes, tiers, targets and extensions that any cloud offers."`
+
+	Administrator bool `json:"administrator,omitempty" doc:"The caller may import and release."`
 }
 
 // A Cloud is an installed one, with what the sizes and tiers mean on it.

@@ -24,7 +24,7 @@ const (
 type Plan struct {
 	Namespace string `json:"namespace,omitempty"`
 	Name      string `json:"name"`
-	Action    Action `json:"action" enum:"create,update,delete,unchanged,refuse"`
+	Action    Action `json:"action" enum:"create,update,delete,release,unchanged,refuse"`
 	// Target is where the environment lives, or would. It is empty on the top-level settings.
 	Target string `json:"target,omitempty"`
 	// Refusal is set when Action is Refuse.

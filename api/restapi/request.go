@@ -51,12 +51,17 @@ type Accepted struct {
 
 // A PlanRequest asks what an action would do.
 type PlanRequest struct {
-	Action     Action `json:"action,omitempty" enum:"create,update,rollback,delete" doc:"The default is update if the environment exists, and otherwise create."`
+	Action     Action `json:"action,omitempty" enum:"create,update,rollback,delete,rotate,revoke,restore,undelete,release" doc:"The default is update if the environment exists, and otherwise create."`
 	Name       string `json:"name,omitempty" doc:"Optional for a new environment."`
 	Namespace  string `json:"namespace,omitempty" doc:"The default is the team's."`
 	Provider   string `json:"provider,omitempty" doc:"For a new environment, one of the catalog's clouds."`
 	Approve    string `json:"approve,omitempty" doc:"For an update: the approval code of pending changes that may go ahead."`
 	Revision   int    `json:"revision,omitempty" doc:"For a rollback. The default is the newest that would change something."`
+	Time       string `json:"time,omitempty" doc:"For a restore."`
+	Snapshot   string `json:"snapshot,omitempty" doc:"For a restore or an undeletion."`
+	Into       string `json:"into,omitempty" doc:"For a restore or an undeletion."`
+	UID        string `json:"uid,omitempty" doc:"For an undeletion."`
+	Empty      bool   `json:"empty,omitempty" doc:"For an undeletion."`
 	Parameters Patch  `json:"-"`
 }
 

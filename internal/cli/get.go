@@ -68,12 +68,16 @@ func facts(env *kube.Environment, expires string) [][]string {
 		{"Target:", env.Target()},
 		{"Parameters:", describeParameters(env.Spec.Parameters)},
 		{"Database:", asReported(describeDatabase(status))},
+		{"Database of:", status.DatabaseFrom},
 		{"Read replicas:", asReported(strings.ReplaceAll(status.Database.ReadHosts, ",", ", "))},
 		{"Extensions:", asReported(strings.ReplaceAll(status.Database.Extensions, ",", ", "))},
 		{"Cache:", asReported(describeCache(status.Cache))},
 		{"Secret:", status.ConnectionSecret},
+		{"Passwords:", describeCredentials(status.Credentials)},
+		{"Management:", string(status.Management)},
 		{"Protected:", strconv.FormatBool(status.Protected)},
 		{"Last backup:", status.Database.LastBackup},
+		{"Snapshots:", describeSnapshots(status.Snapshots)},
 		{"Final snapshot:", status.Database.FinalSnapshot},
 		{"Monthly cost:", estimate(env)},
 		{"Age:", age(env)},
@@ -94,7 +98,7 @@ func describeExpiry(ctx context.Context, service *environment.Service, env *kube
 		return ""
 	}
 	when := fmt.Sprintf("%s (%s)", at.Format(time.RFC3339), expiry(env))
-	if hold := env.ExpiryHold(); hold != "" {
+	if hold, _ := service.ExpiryHold(ctx, env); hold != "" {
 		return when + "; it is kept while " + hold
 	} else if at.After(now) {
 		return when
@@ -117,7 +121,9 @@ func (d *details) add(known bool, format string, args ...any) {
 func describeDatabase(status v1alpha1.Status) string {
 	var d details
 	db := status.Database
-	d.add(status.DBEndpoint != "", "%s", status.DBEndpoint)
+	if d.add(status.DBEndpoint != "", "%s", status.DBEndpoint); status.DatabaseFrom != "" {
+		return status.DBEndpoint // The rest describes its own.
+	}
 	d.add(db.Version != "", "PostgreSQL %s", db.Version)
 	d.add(db.Class != "", "%s", db.Class)
 	d.add(db.StorageGiB > 0, "%d GiB", db.StorageGiB)

@@ -88,9 +88,10 @@ func newRollbackCommand() *cobra.Command {
 		Short: "Go back to an earlier revision's parameters",
 		Long: `Rollback restores parameters, not data. It is an update like any other, with the
 same plan and refusals: a version cannot be lowered, and storage does not
-shrink. It keeps the current ttl, restoreFrom and target, and never drops a database.
+shrink. It keeps the current ttl, restoreFrom, target, snapshots and
+databaseFrom, and never drops a database.
 
-To get data back, see --restore-from in "appenv create --help".`,
+To get data back, see "appenv restore --help".`,
 		Example: `  appenv rollback shop
   appenv rollback shop --to 3 --wait`,
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/util/duration"
 
+	"github.com/acme/function-appenv/api/restapi"
 	"github.com/acme/function-appenv/api/v1alpha1"
 	"github.com/acme/function-appenv/internal/environment"
 	"github.com/acme/function-appenv/internal/kube"
@@ -22,7 +23,8 @@ func newListCommand() *cobra.Command {
 		Aliases: []string{"ls"},
 		Short:   "List environments",
 		Example: `  appenv list
-  appenv list -A -o wide`,
+  appenv list -A -o wide
+  appenv list --deleted`,
 		Args: func(cmd *cobra.Command, args []string) error {
 			if len(args) > 0 {
 				return usageError(cmd, "list takes no names, and `appenv get` takes one")
@@ -31,13 +33,15 @@ func newListCommand() *cobra.Command {
 		},
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
-	var everywhere bool
+	var everywhere, deleted bool
 	var selector, target string
 	cmd.Flags().BoolVarP(&everywhere, "all-namespaces", "A", false, "list every namespace's")
 	cmd.Flags().StringVarP(&selector, "selector", "l", "", "list only those with these `labels`, as in kubectl")
 	completeFlag(cmd, "selector", cobra.NoFileCompletions)
 	output := addOutput(cmd, formatText, formatWide, formatName, formatYAML, formatJSON)
 	cmd.Flags().StringVar(&target, "target", "", "list only those that live in the target with this `name`")
+	cmd.Flags().BoolVar(&deleted, "deleted", false, "list those that were deleted, and can be undeleted")
+	cmd.MarkFlagsMutuallyExclusive("deleted", "selector")
 	cluster := addCluster(cmd)
 	completeFlag(cmd, "target", cluster.completeOffered(func(o environment.Offer) []string { return o.Targets }))
 
@@ -47,6 +51,14 @@ func newListCommand() *cobra.Command {
 			return err
 		}
 		namespace, where := scopeOf(namespace, everywhere)
+		if deleted {
+			records, err := service.Deleted(cmd.Context(), namespace)
+			if err != nil {
+				return err
+			}
+			records = slices.DeleteFunc(records, func(d restapi.Deleted) bool { return target != "" && d.Target != target })
+			return writeDeleted(cmd, output.value, records, everywhere, where)
+		}
 		environments, err := service.List(cmd.Context(), namespace, selector)
 		if err != nil {
 			return err

@@ -53,6 +53,12 @@ var parameters = []parameter{
 	{"restore-from", "restoreFrom.environment", "", "at creation, copy the database of this `environment`", nil},
 	{"restore-time", "restoreFrom.time", "", "with --restore-from, the RFC 3339 `time` to copy", nil},
 	{"restore-snapshot", "restoreFrom.snapshot", "", "with --restore-from, the `snapshot` to copy", nil},
+	{"rotate-every", "rotateEvery", "", "replace the passwords after each `duration`, such as 30d, or never", nil},
+	{"snapshots", "snapshots", []string{}, "the `labels` of all the snapshots to have", nil},
+	{"database-from", "databaseFrom.environment", "", "lead the connection Secret to the database of this `environment`", nil},
+	{"import-database", "importFrom.database", "", "at creation, for administrators: take over the database with this cloud `name`", nil},
+	{"import-cache", "importFrom.cache", "", "likewise the cache with this `name`", nil},
+	{"import-password-secret", "importFrom.passwordSecret", "", "the `Secret` with the passwords of what is imported", nil},
 }
 
 func addParameters(cmd *cobra.Command) {

@@ -41,6 +41,7 @@ with its own rights, and does everything for a caller with the caller's token.`,
 	flags.StringVar(&o.PublicURL, "public-url", "", "`URL` that browsers use, such as https://appenv.example.com")
 	flags.StringVar(&o.NamespaceTemplate, "namespace-template", "", "`name` of a team's namespace, such as team-{team} (default the one labelled with the team, or {team})")
 	flags.BoolVar(&o.Expiry, "expiry", true, "delete environments whose ttl has run out")
+	flags.BoolVar(&o.Rotation, "rotation", true, "start the rotations that rotateEvery calls for")
 	flags.StringVar(&c.sessionKeyFile, "session-key-file", "", "`file` of 32 or more random bytes that all replicas share (default a new key at each start)")
 	flags.StringVar(&o.TLSCertFile, "tls-cert-file", "", "`file` of the certificate with which to serve HTTPS")
 	flags.StringVar(&o.TLSKeyFile, "tls-key-file", "", "`file` of its private key")

@@ -85,11 +85,13 @@ func useColour(cmd *cobra.Command) bool {
 	return isTerminal(cmd.OutOrStdout()) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
 }
 
+var errUnconfirmed = errors.New("nothing was changed")
+
 // confirm asks a question, and fails unless it gets one of the answers. It does
 // not ask unless somebody can both see the question and type.
 func confirm(cmd *cobra.Command, action, question string, answers ...string) error {
 	if !isTerminal(cmd.InOrStdin()) || !isTerminal(cmd.ErrOrStderr()) {
-		return fmt.Errorf("%s needs confirming, and there is no terminal to ask on; nothing was changed; pass --yes to go ahead", action)
+		return fmt.Errorf("%s needs confirming, and there is no terminal to ask on; %w; pass --yes to go ahead", action, errUnconfirmed)
 	}
 	cmd.PrintErr(oneLine(question), " ")
 	answer, err := bufio.NewReader(cmd.InOrStdin()).ReadString('\n')
@@ -97,7 +99,7 @@ func confirm(cmd *cobra.Command, action, question string, answers ...string) err
 		cmd.PrintErrln()
 	}
 	if err != nil || !slices.Contains(answers, strings.ToLower(strings.TrimSpace(answer))) {
-		return errors.New("not confirmed; nothing was changed")
+		return fmt.Errorf("not confirmed; %w", errUnconfirmed)
 	}
 	return nil
 }

@@ -29,6 +29,8 @@ type CreateRequest struct {
 	Parameters map[string]any
 	// Problems were found in reading the request. They are reported with the rest.
 	Problems schema.Problems
+	// Notes go into its plan.
+	Notes []string
 	// With an IdempotencyKey, a User's retry makes no second environment.
 	User, IdempotencyKey string
 	// Shown, if set, is the digest of the only plan that may be applied.
@@ -135,6 +137,8 @@ func (s *Service) planManifest(ctx context.Context, r *CreateRequest, manifest o
 		p.Digest = digest(r.Key, r.Provider, r.Parameters, p.Refusal.Reason)
 		return p, nil
 	}
+
+	p.addNotes(r.Notes)
 
 	// The digest is that of a twin which lacks all that differs with each request.
 	after.Name = cmp.Or(r.Name, "unnamed-"+standInUID[:8])

@@ -1,7 +1,9 @@
 package environment
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/acme/function-appenv/api/restapi"
@@ -38,7 +40,39 @@ func (s *Service) Delete(ctx context.Context, env *kube.Environment, shown strin
 		}
 		return p.check(shown)
 	}
-	return s.writeAsJudged(ctx, env, shown, judge, func(latest *kube.Environment) error { return s.cluster.Delete(ctx, latest, persist) })
+	var closing *kube.Environment
+	err := s.writeAsJudged(ctx, env, shown, judge, func(latest *kube.Environment) error {
+		if closing = nil; !needsClosing(latest) {
+			return s.DeleteExactly(ctx, latest)
+		}
+		closing = latest
+		return s.beginClosing(ctx, latest)
+	})
+	if err != nil || closing == nil {
+		return err
+	}
+	return s.finishClosing(ctx, closing)
+}
+
+// DeleteExactly deletes the very version that was read as env. Its record comes first,
+// since afterwards nobody could say who did it.
+func (s *Service) DeleteExactly(ctx context.Context, env *kube.Environment) error {
+	if err := s.cluster.Delete(ctx, env, dryRun); err != nil {
+		return err
+	}
+	user, err := s.cluster.User(ctx)
+	if err == nil && env.DeletionTimestamp == nil {
+		err = s.record(ctx, env, user, time.Now())
+	}
+	// A role or a chart from before there were records must still be able to delete.
+	if reason := kube.ReasonOf(err); reason == restapi.ReasonUnreachable || ctx.Err() != nil {
+		return fmt.Errorf("cannot write the record that comes first: %w", cmp.Or(err, ctx.Err()))
+	}
+	if err := s.cluster.Delete(ctx, env, persist); err != nil {
+		return err
+	}
+	_ = s.prune(ctx, env.Namespace) // The next deletion tries again.
+	return nil
 }
 
 // ComposedResources returns an environment's. Read them before deleting it: they

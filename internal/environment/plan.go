@@ -28,6 +28,12 @@ type Preview struct {
 	NoOp bool
 }
 
+func (p *Preview) addNotes(notes []string) {
+	for _, note := range notes {
+		plan.Add(&p.Plan, restapi.Consequence{Kind: restapi.Note, Message: note})
+	}
+}
+
 // refusal turns admission's refusal into a plan, and passes other errors on.
 func refusal(env object.Object, err error) (*restapi.Plan, error) {
 	reason := kube.ReasonOf(err)
@@ -164,7 +170,16 @@ func (s *Service) planComposite(ctx context.Context, namespace string, xr, compo
 		}
 		return found[l]
 	}
-	inputs := render.Inputs{Composite: xr, Input: input, Observed: observed, Get: get, OtherSteps: len(otherSteps) > 0}
+	// What the caller may not see, the function still finds when Crossplane calls it.
+	search := func(wanted compose.Search) []object.Object {
+		all, err := s.cluster.Search(ctx, "", wanted)
+		if kube.ReasonOf(err) == restapi.ReasonForbidden {
+			all, err = s.cluster.Search(ctx, namespace, wanted)
+		}
+		unread = cmp.Or(unread, err)
+		return all
+	}
+	inputs := render.Inputs{Composite: xr, Input: input, Observed: observed, Get: get, Search: search, OtherSteps: len(otherSteps) > 0}
 	p, err := plan.Make(inputs, cloud.All(), time.Now())
 	if unread != nil {
 		return nil, unread

@@ -16,14 +16,16 @@ import (
 // An Edit is an update, as the service makes it.
 type Edit struct {
 	restapi.UpdateRequest
+	// Annotations are set with it, and ask the function for something.
+	Annotations map[string]string
 	// Notes go into its plan. They say where it falls short of what was asked, and why.
 	Notes []string
 }
 
 // Rollback returns the edit that restores a revision's parameters, and that
 // revision's number. Zero picks the newest revision that would change something.
-// The edit leaves ttl, restoreFrom and target as they are, since none can be set
-// again, and never drops a database.
+// The edit leaves ttl, restoreFrom, importFrom and target as they are, since none can
+// be set again. It never drops or swaps a database, nor takes or deletes a snapshot.
 func Rollback(env *kube.Environment, revision int) (Edit, int, error) {
 	var numbers, kept []string
 	for _, r := range slices.Backward(env.Status.History) {
@@ -49,6 +51,10 @@ func editBackTo(env *kube.Environment, wanted v1alpha1.Parameters) (edit Edit, e
 		edit.Notes = append(edit.Notes, "The target stays as it is, since data cannot move.")
 	}
 	wanted.TTL, wanted.RestoreFrom, wanted.Target = current.TTL, current.RestoreFrom, current.Target
+	if wanted.Lender() != current.Lender() || !slices.Equal(wanted.SnapshotLabels(), current.SnapshotLabels()) {
+		edit.Notes = append(edit.Notes, "The parameters databaseFrom and snapshots stay as they are, since a rollback touches no data.")
+	}
+	wanted.ImportFrom, wanted.DatabaseFrom, wanted.Snapshots = current.ImportFrom, current.DatabaseFrom, current.Snapshots
 	if current.Has(v1alpha1.ServiceDatabase) && !wanted.Has(v1alpha1.ServiceDatabase) {
 		edit.Notes = append(edit.Notes, "The database came later, and stays with its parameters, since a rollback never drops one.")
 		keepDatabase(current, &wanted)

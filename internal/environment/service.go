@@ -1,5 +1,5 @@
 // Package environment is the one implementation of what can be done to an
-// environment: create, read, update, plan, roll back and delete, each with the
+// environment: create, read, update, rotate, restore, delete and the rest, each with the
 // caller's own rights. The command line and the REST server only translate to it.
 //
 // Bad input comes back as schema.Problems, the function's refusal as a
@@ -106,6 +106,7 @@ func Describe(env *kube.Environment) *restapi.Environment {
 		Resources: append([]v1alpha1.ResourceStatus{}, status.Resources...), ConnectionSecret: status.ConnectionSecret,
 		PendingChanges: status.PendingChanges, Approved: env.Annotations[v1alpha1.AnnotationApproveChanges],
 		Protected: status.Protected, ExpiresAt: env.Expiry(), ExpiryHeld: env.ExpiryHold(), EstimatedMonthlyCost: status.EstimatedMonthlyCost,
+		DatabaseFrom: status.DatabaseFrom, Credentials: status.Credentials, Snapshots: status.Snapshots, Management: status.Management,
 	}
 	e.Phase, e.Message = env.Summary()
 	if env.DeletionTimestamp != nil {

@@ -42,17 +42,18 @@ func (s *Service) PlanUpdate(ctx context.Context, env *kube.Environment, r Edit)
 	if err != nil {
 		return nil, err
 	}
-	p, err := s.planUpdate(ctx, env, r.UpdateRequest)
+	p, err := s.planUpdate(ctx, env, r)
 	if err != nil {
 		return nil, err
 	}
-	for _, note := range r.Notes {
-		plan.Add(&p.Plan, restapi.Consequence{Kind: restapi.Note, Message: note})
+	p.addNotes(r.Notes)
+	if r.rotates() {
+		return p.ofRotation(r).sealFor(env, r.Annotations), nil
 	}
 	return p.sealFor(env, parameters, r.Approve), nil
 }
 
-func (s *Service) planUpdate(ctx context.Context, env *kube.Environment, r restapi.UpdateRequest) (*Preview, error) {
+func (s *Service) planUpdate(ctx context.Context, env *kube.Environment, r Edit) (*Preview, error) {
 	var after *kube.Environment
 	err := s.retryOnConflict(ctx, env, checkUnedited, func(latest *kube.Environment) (err error) {
 		after, err = s.patch(ctx, latest, r, nil, dryRun)
@@ -85,7 +86,7 @@ func (s *Service) planUpdate(ctx context.Context, env *kube.Environment, r resta
 		// Undoing a refused edit changes no resource, but it is still an edit.
 		p.Action, p.Parameters = restapi.Update, changes
 	}
-	p.Disruptive, p.NoOp = p.Disruptive || r.Approve != "", len(changes) == 0 && r.Approve == ""
+	p.Disruptive, p.NoOp = p.Disruptive || r.Approve != "", len(changes) == 0 && r.Approve == "" && len(r.Annotations) == 0
 	return p, nil
 }
 
@@ -112,7 +113,7 @@ func (s *Service) Update(ctx context.Context, env *kube.Environment, r Edit, sho
 		return cmp.Or(p.check(shown), p.Err())
 	}
 	err = s.writeAsJudged(ctx, env, shown, judge, func(latest *kube.Environment) (err error) {
-		updated, err = s.patch(ctx, latest, r.UpdateRequest, telemetry.Mark(ctx, parameters), persist)
+		updated, err = s.patch(ctx, latest, r, telemetry.Mark(ctx, parameters), persist)
 		return err
 	})
 	return updated, err
@@ -137,7 +138,7 @@ func mayDisrupt(from, to v1alpha1.Parameters) bool {
 	lifts := !ptr.Equal(from.DeletionProtection, to.DeletionProtection) && !ptr.Deref(to.DeletionProtection, false)
 	grows := from.DBStorageGiB < to.DBStorageGiB || (from.DBStorageGiB != 0 && to.DBStorageGiB == 0)
 	drops := dropsCache(from, to) || to.DBReplicas < from.DBReplicas
-	return lifts || grows || drops || from.CacheEviction != to.CacheEviction ||
+	return lifts || grows || drops || from.Lender() != to.Lender() || from.CacheEviction != to.CacheEviction ||
 		from.DBSize != to.DBSize || from.CacheSize != to.CacheSize || from.CacheNodes != to.CacheNodes ||
 		from.DBVersion != to.DBVersion || from.Tier != to.Tier || !ptr.Equal(from.RestoreFrom, to.RestoreFrom)
 }
@@ -147,7 +148,7 @@ func dropsCache(from, to v1alpha1.Parameters) bool {
 }
 
 // patch changes the very version that was read as env.
-func (s *Service) patch(ctx context.Context, env *kube.Environment, r restapi.UpdateRequest, annotations map[string]string, dryRun bool) (*kube.Environment, error) {
+func (s *Service) patch(ctx context.Context, env *kube.Environment, r Edit, trace map[string]string, dryRun bool) (*kube.Environment, error) {
 	patch := object.Object{}
 	if len(r.Parameters) > 0 {
 		patch.Set("spec.parameters", r.Parameters)
@@ -155,8 +156,10 @@ func (s *Service) patch(ctx context.Context, env *kube.Environment, r restapi.Up
 	if r.Approve != "" {
 		patch.SetAnnotation(v1alpha1.AnnotationApproveChanges, r.Approve)
 	}
-	for key, value := range annotations {
-		patch.SetAnnotation(key, value)
+	for _, annotations := range []map[string]string{r.Annotations, trace} {
+		for key, value := range annotations {
+			patch.SetAnnotation(key, value)
+		}
 	}
 	patch.Set("metadata.resourceVersion", env.ResourceVersion)
 	encoded, err := json.Marshal(patch)

@@ -86,7 +86,7 @@ func (w *waiter) reconciled(env *kube.Environment) bool {
 
 // describes reports whether the function wrote env's status for these parameters.
 func (w *waiter) describes(env *kube.Environment) bool {
-	return w.reconciled(env) && env.Accepted()
+	return w.reconciled(env) && env.Accepted() && env.RotationSeen()
 }
 
 func (w *waiter) outcome(env *kube.Environment, now time.Time) (done bool, err error) {
@@ -95,6 +95,7 @@ func (w *waiter) outcome(env *kube.Environment, now time.Time) (done bool, err e
 	// A claim stays Synced while its pipeline fails, and shows that only in Valid.
 	stalled := meta.IsStatusConditionFalse(env.Status.Conditions, "Synced") ||
 		meta.IsStatusConditionPresentAndEqual(env.Status.Conditions, v1alpha1.ConditionValid, metav1.ConditionUnknown)
+	stalled = stalled || (env.Status.Credentials != nil && env.Status.Credentials.State == v1alpha1.RotationFailed)
 	switch {
 	case phase == v1alpha1.PhaseDeleting:
 		return true, kube.Errorf(restapi.ReasonFailed, "environment %q is being deleted", env.Name)

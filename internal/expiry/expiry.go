@@ -34,20 +34,26 @@ const (
 type Cluster interface {
 	Get(ctx context.Context, namespace, name string) (*kube.Environment, error)
 	Warn(ctx context.Context, env *kube.Environment, reason, message string) error
-	Delete(ctx context.Context, env *kube.Environment, dryRun bool) error
+}
+
+// A Service is the part of *environment.Service that it uses.
+type Service interface {
+	Announced(ctx context.Context, env *kube.Environment, now time.Time) (time.Time, error)
+	ExpiryHold(ctx context.Context, env *kube.Environment) (string, error)
+	DeleteExactly(ctx context.Context, env *kube.Environment) error
 }
 
 // A Sweeper warns of expiries, and carries them out.
 type Sweeper struct {
 	Cluster Cluster
+	Service Service
 	// Candidates may be stale. Each is read again before anything is done to it.
 	// They are nil while the cluster is out of reach.
 	Candidates func() []*watch.Environment
 	Log        *slog.Logger
 	// Report is told of each deletion, and of each attempt that failed.
 	Report func(env *watch.Environment, err error)
-	// Announced is environment.Service's. Postponed is told when an overdue environment will go.
-	Announced func(ctx context.Context, env *kube.Environment, now time.Time) (time.Time, error)
+	// Postponed is told when an overdue environment will go.
 	Postponed func(env *watch.Environment, until time.Time)
 
 	known map[deadline]progress
@@ -121,8 +127,11 @@ func (s *Sweeper) reconcile(ctx context.Context, candidate *watch.Environment, w
 	if err != nil {
 		return now, err
 	}
-	at, hold := env.Expiry(), env.ExpiryHold()
+	at := env.Expiry()
+	hold, err := s.Service.ExpiryHold(ctx, env)
 	switch {
+	case err != nil:
+		return now, err
 	case string(env.UID) != candidate.UID || !at.Equal(candidate.ExpiresAt) || hold != candidate.ExpiryHeld || env.DeletionTimestamp != nil:
 		return now, &kube.Error{Reason: restapi.ReasonConflict, Message: "the environment has changed"}
 	case hold != "" && now.Before(at):
@@ -137,7 +146,7 @@ func (s *Sweeper) reconcile(ctx context.Context, candidate *watch.Environment, w
 
 	// Lifting protection can start a ttl that ran out long ago. Another replica, or
 	// an earlier run, may have named the time; failing that, a later one does no harm.
-	if at, _ = s.Announced(ctx, env, now); at.IsZero() {
+	if at, _ = s.Service.Announced(ctx, env, now); at.IsZero() {
 		at = now.Add(notice + time.Minute - 1).Truncate(time.Minute)
 	}
 	if err = s.Cluster.Warn(ctx, env, ReasonExpiresSoon, environment.Notice(env, at)); err == nil {
@@ -151,7 +160,7 @@ func (s *Sweeper) delete(ctx context.Context, env *kube.Environment, candidate *
 	if err := s.Cluster.Warn(ctx, env, ReasonExpired, fmt.Sprintf("The ttl of %s ran out at %s.", env.Spec.Parameters.TTL, when)); err != nil {
 		return fmt.Errorf("cannot record the event that comes first: %w", err)
 	}
-	err := s.Cluster.Delete(ctx, env, false)
+	err := s.Service.DeleteExactly(ctx, env)
 	if err == nil {
 		s.Report(candidate, nil)
 	} else if kube.ReasonOf(err).Refuses() {

@@ -52,7 +52,15 @@ func (c *fakeCluster) Warn(_ context.Context, _ *kube.Environment, reason, _ str
 	return c.warnErr
 }
 
-func (c *fakeCluster) Delete(context.Context, *kube.Environment, bool) error {
+func (c *fakeCluster) Announced(context.Context, *kube.Environment, time.Time) (time.Time, error) {
+	return c.announced, nil
+}
+
+func (*fakeCluster) ExpiryHold(_ context.Context, env *kube.Environment) (string, error) {
+	return env.ExpiryHold(), nil
+}
+
+func (c *fakeCluster) DeleteExactly(context.Context, *kube.Environment) error {
 	if c.done = append(c.done, "delete"); c.deleteErr == nil {
 		c.env = nil
 	}
@@ -63,11 +71,10 @@ func (c *fakeCluster) Delete(context.Context, *kube.Environment, bool) error {
 // usually says that the environment is due, however stale that is.
 func (c *fakeCluster) sweeps(s *Sweeper, times ...time.Duration) string {
 	c.done = nil
-	s.Cluster, s.Log = c, slog.New(slog.DiscardHandler)
+	s.Cluster, s.Service, s.Log = c, c, slog.New(slog.DiscardHandler)
 	s.Report = func(_ *watch.Environment, err error) {
 		c.done = append(c.done, map[bool]string{true: "OK", false: "failed"}[err == nil])
 	}
-	s.Announced = func(context.Context, *kube.Environment, time.Time) (time.Time, error) { return c.announced, nil }
 	s.Postponed = func(_ *watch.Environment, until time.Time) { c.postponed = until }
 	s.Candidates = func() []*watch.Environment {
 		if c.cutOff {

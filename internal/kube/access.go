@@ -47,10 +47,17 @@ func (c *Client) User(ctx context.Context) (string, error) {
 // namespace. An empty namespace means all of them.
 func (c *Client) CanI(ctx context.Context, verb, namespace string) (bool, error) {
 	resource := c.scope.resource()
+	return c.may(ctx, map[string]any{"verb": verb, "namespace": namespace, "group": resource.Group, "version": resource.Version, "resource": resource.Resource})
+}
+
+// Administers reports whether the admission policies take this client for an administrator.
+func (c *Client) Administers(ctx context.Context) (bool, error) {
+	return c.may(ctx, map[string]any{"verb": "override", "group": groupVersion.Group, "resource": "protection"})
+}
+
+func (c *Client) may(ctx context.Context, attributes map[string]any) (bool, error) {
 	question := object.Object{"kind": "SelfSubjectAccessReview"}
-	question.Set("spec.resourceAttributes", map[string]any{
-		"verb": verb, "namespace": namespace, "group": resource.Group, "version": resource.Version, "resource": resource.Resource,
-	})
+	question.Set("spec.resourceAttributes", attributes)
 	answer, err := c.review(ctx, accessReviews, question)
 	return answer.Bool("status.allowed"), err
 }

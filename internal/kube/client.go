@@ -176,6 +176,26 @@ func (c *Client) LookUp(ctx context.Context, l compose.Selector) (object.Object,
 	return c.find(ctx, c.dynamic.Resource(resource).Namespace(l.Namespace), l.Name)
 }
 
+// Search returns what a search selects in a namespace, or with none, in all.
+func (c *Client) Search(ctx context.Context, namespace string, s compose.Search) ([]object.Object, error) {
+	resource, _, err := c.resourceOf(ctx, compose.Selector{APIVersion: s.APIVersion, Kind: s.Kind})
+	if err != nil {
+		return nil, err
+	}
+	return c.list(ctx, c.dynamic.Resource(resource).Namespace(namespace), s.Label+"="+s.Value)
+}
+
+// Remove deletes the very version of an object that was read as o.
+func (c *Client) Remove(ctx context.Context, o object.Object) error {
+	resource, _, err := c.resourceOf(ctx, compose.Selector{APIVersion: o.APIVersion(), Kind: o.Kind()})
+	if err != nil {
+		return err
+	}
+	options := metav1.NewRVDeletionPrecondition(o.Text("metadata.resourceVersion"))
+	options.PropagationPolicy = new(metav1.DeletePropagationBackground)
+	return c.explain(c.dynamic.Resource(resource).Namespace(o.Namespace()).Delete(ctx, o.Name(), *options))
+}
+
 // find returns nil if there is no such object.
 func (c *Client) find(ctx context.Context, in dynamic.ResourceInterface, name string) (object.Object, error) {
 	found, err := in.Get(ctx, name, metav1.GetOptions{})

@@ -138,6 +138,14 @@ func (c *Client) Delete(ctx context.Context, env *Environment, dryRun bool) erro
 	return c.explain(c.environments(env.Namespace).Delete(ctx, env.Name, options))
 }
 
+// Orphan is Delete, and leaves all that the environment owns.
+func (c *Client) Orphan(ctx context.Context, env *Environment) error {
+	options := metav1.DeleteOptions{
+		PropagationPolicy: new(metav1.DeletePropagationOrphan), Preconditions: &metav1.Preconditions{UID: &env.UID, ResourceVersion: &env.ResourceVersion},
+	}
+	return c.explain(c.environments(env.Namespace).Delete(ctx, env.Name, options))
+}
+
 // Secret returns a Secret, or nil if there is none.
 func (c *Client) Secret(ctx context.Context, namespace, name string) (object.Object, error) {
 	return c.find(ctx, c.dynamic.Resource(secrets).Namespace(namespace), name)

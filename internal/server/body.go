@@ -60,6 +60,15 @@ func (f *form) takeText(name string) string {
 	return text
 }
 
+func (f *form) takeFlag(name string) bool {
+	value := f.take(name)
+	flag, isFlag := value.(bool)
+	if value != nil && !isFlag {
+		f.problems.Addf(name, "must be true or false, without quotes")
+	}
+	return flag
+}
+
 func (f *form) takeCount(name string) int {
 	value := f.take(name)
 	count, _ := value.(int64)

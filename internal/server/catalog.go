@@ -24,7 +24,10 @@ func (s *Server) catalog(ctx context.Context, caller *auth.Caller, _ *struct{}) 
 	}
 	offer := environment.OfferOf(clouds)
 	catalog := restapi.Catalog{Scope: string(s.cluster.Scope()), Clouds: []restapi.Cloud{}, Sizes: offer.Sizes, Tiers: offer.Tiers}
-	if catalog.Schema, err = s.schemaOf(offer); err != nil {
+	if catalog.Administrator, err = caller.Cluster.Administers(ctx); err != nil {
+		return nil, err
+	}
+	if catalog.Schema, err = s.schemaOf(offer, catalog.Administrator); err != nil {
 		return nil, err
 	}
 	for _, c := range clouds {
@@ -39,7 +42,7 @@ func (s *Server) catalog(ctx context.Context, caller *auth.Caller, _ *struct{}) 
 }
 
 // schemaOf leaves out the parameters that could have no value.
-func (s *Server) schemaOf(offer environment.Offer) (object.Object, error) {
+func (s *Server) schemaOf(offer environment.Offer, administrator bool) (object.Object, error) {
 	var parameters object.Object
 	if err := json.Unmarshal(offer.Schema(), &parameters); err != nil {
 		return nil, fmt.Errorf("cannot read the generated schema: %w", err)
@@ -47,8 +50,10 @@ func (s *Server) schemaOf(offer environment.Offer) (object.Object, error) {
 	properties := parameters.Child("properties")
 	properties.Set("target.enum", offer.Targets)
 	properties.Set("dbExtensions.items.enum", offer.Extensions)
+	namespaced := s.cluster.Scope() != kube.ScopeClaims
 	for name, offered := range map[string]bool{
-		"target": len(offer.Targets) > 0, "dbExtensions": len(offer.Extensions) > 0, "restoreFrom": s.cluster.Scope() != kube.ScopeClaims,
+		"target": len(offer.Targets) > 0, "dbExtensions": len(offer.Extensions) > 0,
+		"restoreFrom": namespaced, "databaseFrom": namespaced, "importFrom": namespaced && administrator,
 	} {
 		if !offered {
 			delete(properties, name)

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/acme/function-appenv/api/restapi"
+	"github.com/acme/function-appenv/internal/environment"
+	"github.com/acme/function-appenv/internal/kube"
 	"github.com/acme/function-appenv/internal/server/auth"
 )
 
@@ -30,16 +32,24 @@ func (s *Server) create(ctx context.Context, caller *auth.Caller, in *createInpu
 	f := newForm(in.Body)
 	r := f.createRequest(f.takeKey())
 	r.User, r.IdempotencyKey, r.Shown = caller.Name, in.IdempotencyKey, in.Plan
+	return s.store(ctx, caller, r, entry)
+}
+
+func (s *Server) store(ctx context.Context, caller *auth.Caller, r *environment.CreateRequest, entry *auditEntry) (*createOutput, error) {
 	env, repeated, err := s.as(caller).Create(ctx, r)
 	if entry.Key = r.Key; err != nil {
 		return nil, err
 	}
 	entry.Name = env.Name
 	entry.add("parameters", env.Spec.Parameters, "repeated", repeated)
+	return created(env), nil
+}
+
+func created(env *kube.Environment) *createOutput {
 	return &createOutput{
 		Location: environmentsPath + "/" + env.Namespace + "/" + env.Name,
 		Body:     restapi.Created{Message: "Environment provisioning started.", ResourceName: env.Name, Namespace: env.Namespace},
-	}, nil
+	}
 }
 
 // namespaceOf returns the namespace for a team's new environments.

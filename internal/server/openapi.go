@@ -7,8 +7,10 @@ import (
 	"net/http"
 	"reflect"
 	"sync"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/acme/function-appenv/api/restapi"
 	"github.com/acme/function-appenv/api/v1alpha1"
@@ -35,6 +37,7 @@ func humaConfig(version string) huma.Config {
 	format := huma.Format{Marshal: huma.DefaultJSONFormat.Marshal, Unmarshal: unmarshal}
 	config.Formats = map[string]huma.Format{"application/json": format, "json": format}
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"bearer": {Type: "http", Scheme: "bearer", Description: "A token that the cluster accepts."}}
+	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[metav1.Time](), reflect.TypeFor[time.Time]())
 	config.Security = []map[string][]string{{"bearer": {}}}
 	return config
 }
@@ -46,6 +49,8 @@ func completeSchemas(schemas map[string]*huma.Schema) {
 		v1alpha1.ResourceWaiting, v1alpha1.ResourceCreating, v1alpha1.ResourceReady, v1alpha1.ResourceUpdating,
 		v1alpha1.ResourceUnavailable, v1alpha1.ResourceError, environment.ResourceDeleting,
 	}
+	schemas["Snapshot"].Properties["state"].Enum = []any{v1alpha1.SnapshotCreating, v1alpha1.SnapshotAvailable, v1alpha1.SnapshotFailed, v1alpha1.SnapshotGone}
+	schemas["Credentials"].Properties["state"].Enum = []any{v1alpha1.Rotating, v1alpha1.Rotated, v1alpha1.RotationFailed}
 	schemas["Tiers"].AdditionalProperties = &huma.Schema{Ref: "#/components/schemas/Tier"}
 	before := *schemas["Cost"]
 	before.Description, before.Nullable = "null when what is running is not known.", true

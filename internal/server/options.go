@@ -24,8 +24,9 @@ type Options struct {
 	SessionKey              []byte
 	TLSCertFile, TLSKeyFile string
 	// OIDC is off without an Issuer.
-	OIDC   auth.OIDCOptions
-	Expiry bool
+	OIDC auth.OIDCOptions
+	// Expiry and Rotation have it act on ttl and on rotateEvery.
+	Expiry, Rotation bool
 	Limits
 }
 

@@ -18,7 +18,10 @@ type planInput struct {
 	Body flatBody[restapi.PlanRequest]
 }
 
-var planActions = []string{string(restapi.Create), string(restapi.Update), string(restapi.Rollback), string(restapi.Delete)}
+var planActions = []string{
+	string(restapi.Create), string(restapi.Update), string(restapi.Rollback), string(restapi.Delete),
+	string(restapi.Rotate), string(restapi.Revoke), string(restapi.Restore), string(restapi.Undelete), string(restapi.Release),
+}
 
 // plan answers a refusal with a plan too: it is what would happen.
 func (s *Server) plan(ctx context.Context, caller *auth.Caller, in *planInput) (*output[restapi.Preview], error) {
@@ -43,7 +46,7 @@ func (s *Server) plan(ctx context.Context, caller *auth.Caller, in *planInput) (
 // refusedPlan returns nil for an error that says nothing of the request.
 func refusedPlan(key restapi.Key, err error) *environment.Preview {
 	p := problemOf(err)
-	if p.Status != http.StatusUnprocessableEntity && p.Reason != restapi.ReasonExists && p.Reason != restapi.ReasonDeleting {
+	if p.Status != http.StatusUnprocessableEntity && !slices.Contains([]restapi.Reason{restapi.ReasonExists, restapi.ReasonDeleting, restapi.ReasonNotReady}, p.Reason) {
 		return nil
 	}
 	refused := plan.Refused(key.Namespace, key.Name, string(p.Reason), p.Detail)
@@ -93,6 +96,9 @@ func (s *Server) preview(ctx context.Context, caller *auth.Caller, action restap
 	if err := f.problems.Err(); err != nil {
 		return nil, err
 	}
+	if action == restapi.Undelete {
+		return previewUndelete(ctx, s.as(caller), key, f)
+	}
 	env, err := s.load(ctx, caller, key)
 	if action == "" && kube.ReasonOf(err) == restapi.ReasonNotFound {
 		return s.as(caller).PlanCreate(ctx, f.createRequest(given))
@@ -112,6 +118,16 @@ func previewChange(ctx context.Context, service *environment.Service, action res
 	case restapi.Delete:
 		if err = f.refuseParameters(action); err == nil {
 			return service.PlanDelete(ctx, env)
+		}
+	case restapi.Release:
+		if err = f.refuseParameters(action); err == nil {
+			return service.PlanRelease(ctx, env)
+		}
+	case restapi.Restore:
+		return previewRestore(ctx, service, env, f)
+	case restapi.Rotate, restapi.Revoke:
+		if err = f.refuseParameters(action); err == nil {
+			r, err = environment.Rotation(env, action == restapi.Revoke)
 		}
 	case restapi.Rollback:
 		revision := f.takeCount("revision")

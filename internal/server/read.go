@@ -44,7 +44,9 @@ func (s *Server) get(ctx context.Context, caller *auth.Caller, in *Target) (*env
 	}
 	described := environment.Describe(env)
 	if watched := s.fleet.Get(in.key()); watched.SharesExpiry(described) {
-		described.DeletesAt = watched.DeletesAt
+		if described.DeletesAt = watched.DeletesAt; watched.ExpiryHeld == environment.HoldForBorrower {
+			described.ExpiryHeld = watched.ExpiryHeld
+		}
 	}
 	return withETag(described), nil
 }

@@ -45,8 +45,8 @@ func (s *Server) Run(ctx context.Context) error {
 
 	g, ctx := errgroup.WithContext(ctx)
 	g.Go(func() error { return s.fleet.Run(ctx, s.cluster) })
-	if s.options.Expiry {
-		g.Go(func() error { s.sweeper().Run(ctx); return nil })
+	for _, chore := range s.chores() {
+		g.Go(func() error { chore(ctx); return nil })
 	}
 	for server, listener := range servers {
 		g.Go(func() error {

@@ -1,5 +1,5 @@
 // Package server is `appenv serve`: the REST API, the stream of changes, the
-// portal and expiry. It keeps nothing that another replica would need.
+// portal and its chores. It keeps nothing that another replica would need.
 package server
 
 import (
@@ -9,14 +9,15 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"time"
 
 	"go.opentelemetry.io/contrib/instrumentation/net/http/otelhttp"
 	"go.opentelemetry.io/otel/trace"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/workqueue"
 
 	"github.com/acme/function-appenv/api/restapi"
 	"github.com/acme/function-appenv/internal/environment"
-	"github.com/acme/function-appenv/internal/expiry"
 	"github.com/acme/function-appenv/internal/kube"
 	"github.com/acme/function-appenv/internal/server/auth"
 	"github.com/acme/function-appenv/internal/telemetry"
@@ -36,6 +37,8 @@ type Server struct {
 	turns   *turns
 	metrics *metrics
 	handler http.Handler
+	// deletions may lack a record.
+	deletions workqueue.TypedRateLimitingInterface[*kube.Environment]
 
 	callers *auth.Callers
 	cookies *auth.Cookies
@@ -61,6 +64,8 @@ func New(ctx context.Context, config *rest.Config, options Options, log *slog.Lo
 		return nil, err
 	}
 	s.fleet = watch.NewFleet(log, s.metrics.becameReady)
+	s.deletions = workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[*kube.Environment](time.Second, time.Minute))
+	s.fleet.OnDeleted = s.deletions.Add
 	s.streams = newStreams(s.fleet, options.Limits)
 	s.turns = &turns{cluster: s.cluster, namespace: options.LeaseNamespace, log: log}
 	s.metrics.follow(s.fleet, s.streams)
@@ -119,26 +124,4 @@ func (s *Server) as(caller *auth.Caller) *environment.Service {
 			return s.fleet.Budgets(watch.View{All: namespace == "", Namespaces: []string{namespace}})
 		},
 	})
-}
-
-func (s *Server) sweeper() *expiry.Sweeper {
-	return &expiry.Sweeper{
-		Cluster: s.cluster, Log: s.log, Announced: environment.New(s.cluster, nil).Announced, Postponed: s.fleet.Postpone,
-		Candidates: func() []*watch.Environment {
-			if !s.fleet.Live() {
-				return nil
-			}
-			return s.fleet.List(watch.View{All: true})
-		},
-		Report: func(e *watch.Environment, err error) {
-			entry := &auditEntry{Key: e.Key, log: s.log.With("action", "expire", "ttl", e.Parameters.TTL)}
-			result := expiryDeleted
-			if err != nil {
-				result = expiryFailed
-				entry.add("error", err)
-			}
-			entry.write(&err)
-			s.metrics.expiries.WithLabelValues(result).Inc()
-		},
-	}
 }

@@ -23,6 +23,8 @@ type Fleet struct {
 	log *slog.Logger
 	// onReady is told of each environment that becomes usable for the first time.
 	onReady func(*Environment)
+	// OnDeleted, if set before Run, is told of each environment whose deletion is first seen. It must not block.
+	OnDeleted func(*kube.Environment)
 
 	mu sync.Mutex
 	// synced is true once every informer has had its first list.
@@ -32,8 +34,10 @@ type Fleet struct {
 	environments map[restapi.Key]*Environment
 	composed     map[restapi.Key]map[string]environment.Part
 	owners       map[string]restapi.Key
-	teams        map[string]string
-	guardrails   map[string]kube.Guardrails
+	// borrowers counts those that use each environment's database.
+	borrowers  map[restapi.Key]int
+	teams      map[string]string
+	guardrails map[string]kube.Guardrails
 }
 
 // NewFleet returns an empty fleet that is not yet live.
@@ -41,7 +45,7 @@ func NewFleet(log *slog.Logger, onReady func(*Environment)) *Fleet {
 	return &Fleet{
 		Hub: NewHub(), log: log, onReady: onReady,
 		environments: map[restapi.Key]*Environment{}, composed: map[restapi.Key]map[string]environment.Part{}, owners: map[string]restapi.Key{},
-		teams: map[string]string{}, guardrails: map[string]kube.Guardrails{},
+		borrowers: map[restapi.Key]int{}, teams: map[string]string{}, guardrails: map[string]kube.Guardrails{},
 	}
 }
 
@@ -108,10 +112,13 @@ func (f *Fleet) Postpone(overdue *Environment, until time.Time) {
 	}
 }
 
-func (f *Fleet) setEnvironment(key restapi.Key, e *Environment) {
+// setEnvironment returns what it replaces.
+func (f *Fleet) setEnvironment(key restapi.Key, e *Environment) (before *Environment) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	before := f.environments[key]
+	before = f.environments[key]
+	f.countBorrower(e, 1)
+	f.countBorrower(before, -1)
 	if e == nil {
 		delete(f.environments, key)
 	} else {
@@ -124,6 +131,20 @@ func (f *Fleet) setEnvironment(key restapi.Key, e *Environment) {
 		f.onReady(e)
 	}
 	f.refresh(key)
+	return before
+}
+
+func (f *Fleet) countBorrower(e *Environment, change int) {
+	if e == nil {
+		return
+	}
+	for _, name := range environment.Lenders(&e.Environment) {
+		lender := restapi.Key{Namespace: e.Namespace, Name: name}
+		if f.borrowers[lender] += change; f.borrowers[lender] == 0 {
+			delete(f.borrowers, lender)
+		}
+		f.refresh(lender)
+	}
 }
 
 func (f *Fleet) setComposed(src kube.Source, o metav1.Object, exists bool, obstacle managed.Obstacle) {
@@ -197,6 +218,10 @@ func (f *Fleet) refresh(key restapi.Key) {
 	case !f.synced:
 	case e != nil && e.Phase == v1alpha1.PhaseDeleting:
 		f.Publish(key, deleting(e, slices.Collect(maps.Values(f.composed[key]))))
+	case e != nil && f.borrowers[key] > 0 && !e.ExpiresAt.IsZero() && e.ExpiryHeld == "":
+		held := *e
+		held.ExpiryHeld, held.DeletesAt = environment.HoldForBorrower, time.Time{}
+		f.Publish(key, &held)
 	case e != nil:
 		f.Publish(key, e)
 	// While cut off, resources with no environment may be those of one not yet seen.

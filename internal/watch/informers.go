@@ -11,6 +11,7 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/acme/function-appenv/api/restapi"
+	"github.com/acme/function-appenv/api/v1alpha1"
 	"github.com/acme/function-appenv/internal/cloud/managed"
 	"github.com/acme/function-appenv/internal/kube"
 	"github.com/acme/function-appenv/internal/object"
@@ -71,16 +72,22 @@ func (f *Fleet) Run(ctx context.Context, cluster *kube.Client) error {
 func (f *Fleet) observeEnvironment(o metav1.Object, exists bool) {
 	key := restapi.Key{Namespace: o.GetNamespace(), Name: o.GetName()}
 	u, whole := o.(*unstructured.Unstructured)
-	if !exists || !whole {
+	if !whole {
 		f.setEnvironment(key, nil)
 		return
 	}
 	env, err := kube.Decode(u.Object)
-	if err != nil {
+	var e *Environment
+	if err != nil && exists {
 		f.log.Error("Cannot read an environment", "namespace", key.Namespace, "name", key.Name, "error", err)
 		return
+	} else if exists {
+		e = Describe(env)
 	}
-	f.setEnvironment(key, Describe(env))
+	before := f.setEnvironment(key, e)
+	if err == nil && f.OnDeleted != nil && (!exists || env.DeletionTimestamp != nil) && (before == nil || before.Phase != v1alpha1.PhaseDeleting) {
+		f.OnDeleted(env)
+	}
 }
 
 // observeComposed reads the whole of a resource only while it is being deleted, since

@@ -26,7 +26,7 @@ func testStrangers(t *testing.T, r *rig, p *provider) {
 	document := r.as("").get(t, "/api/v1/openapi.json").is(t, http.StatusOK, `"openapi":"3.1`, "Idempotency-Key", `"cacheNodes"`, "application/problem+json")
 	r.as(p.token(t, "current", time.Hour, "payments-developers")).get(t, shop).is(t, http.StatusOK)
 	bodies := map[string]any{
-		"createEnvironment": fields{"team": "payments"}, "updateEnvironment": fields{"cacheNodes": 2}, "rollBack": fields{},
+		"createEnvironment": fields{"team": "payments"}, "updateEnvironment": fields{"cacheNodes": 2}, "rollBack": fields{}, "restore": fields{"snapshot": "early"},
 		"plan": fields{"namespace": "payments", "name": "shop", "dbSize": "large"},
 	}
 	refused := []string{"", "guess", p.token(t, "former", -time.Minute, "payments-developers")}
@@ -51,6 +51,8 @@ func testStrangers(t *testing.T, r *rig, p *provider) {
 					if strings.Contains(other.is(t, http.StatusOK, "search").text, "payments") {
 						t.Errorf("another team was told %s", other.text)
 					}
+				case "listDeleted":
+					other.is(t, http.StatusOK, `"items":[]`)
 				default:
 					other.is(t, http.StatusForbidden)
 					// The answer must not tell whether the environment exists.
@@ -60,6 +62,7 @@ func testStrangers(t *testing.T, r *rig, p *provider) {
 		}
 	}
 	r.search.get(t, environments+"?namespace=payments").is(t, http.StatusForbidden)
+	r.search.get(t, "/api/v1/deleted?namespace=payments").is(t, http.StatusForbidden)
 	r.search.get(t, "/api/v1/cost?namespace=payments").is(t, http.StatusForbidden)
 	r.search.do(t, http.MethodPost, environments, fields{"team": "search", "namespace": "payments"}).is(t, http.StatusForbidden)
 	for _, token := range refused {
@@ -70,7 +73,7 @@ func testStrangers(t *testing.T, r *rig, p *provider) {
 	if told := r.search.follow(t).everything(); strings.Contains(told, "payments") || !strings.Contains(told, "index") {
 		t.Errorf("another team's stream told %s", told)
 	}
-	if after := r.payments.get(t, shop).Text("etag"); after != before || routes != 12 {
+	if after := r.payments.get(t, shop).Text("etag"); after != before || routes != 18 {
 		t.Errorf("after %d routes, shop went from %s to %s", routes, before, after)
 	}
 }
