@@ -66,6 +66,7 @@ func setStage(t *testing.T) []string {
 		"APPENV_BACKSTAGE=" + stage.URL,
 		"APPENV_ISSUER=" + provider.Issuer(),
 		"APPENV_TOKEN_PAYMENTS=" + s.Members["payments"].Config.BearerToken,
+		"APPENV_TOKEN_ADMIN=" + s.Admin.Config.BearerToken,
 		"APPENV_TOKEN_SEARCH=" + s.Members["search"].Config.BearerToken,
 	}
 }

@@ -12,6 +12,13 @@ const labels = new Map(
     restoreFrom: "Restore source",
     "restoreFrom.environment": "Source environment",
     "restoreFrom.time": "Point in time",
+    rotateEvery: "Rotate passwords every",
+    databaseFrom: "Borrowed database",
+    "databaseFrom.environment": "Database of",
+    importFrom: "Import",
+    "importFrom.database": "Existing database",
+    "importFrom.cache": "Existing cache",
+    "importFrom.passwordSecret": "Secret with its passwords",
     "status.protected": "Protection",
     "metadata.name": "Name",
   }),
@@ -27,6 +34,7 @@ export function showParameter(path: string, value: unknown): string {
     case "services":
       return inWords(services.filter((service) => list?.includes(service) ?? true));
     case "dbExtensions":
+    case "snapshots":
       return list?.length ? list.join(", ") : "none";
     case "dbReplicas":
       return value ? showValue(value) : "none";
@@ -54,7 +62,10 @@ const partNames = new Map(
 export function partName(key: string): string {
   const replica = /^(?:rds|sql|postgres)-replica-(\d+)$/.exec(key);
   if (replica) return `Read replica ${replica[1] ?? ""}`;
-  const words = key.replace(/^(db|rds|sql|postgres)-/, "database-").replace(/-ingress-.*/, "-firewall-rule");
+  const words = key
+    .replace(/^(db|rds|sql|postgres)-/, "database-")
+    .replace(/-ingress-.*/, "-firewall-rule")
+    .replace(/-[0-9a-f]{8}$/, "");
   return partNames.get(key) ?? capitalize(words.replaceAll("-", " "));
 }
 
@@ -80,7 +91,7 @@ const wrappings: [RegExp, string][] = [
 const phrases: [RegExp, string][] = [
   [/, which is the annotation \S+\/approve-changes=\w+/g, ""],
   [/annotate the environment with \S+\/approve-changes=\w+/g, "approve it"],
-  [/Note its name: restoreFrom.snapshot brings/g, "Restoring it brings"],
+  [/`appenv undelete \S+` brings/g, "undeleting brings"],
   [/raise maxEnvironments/g, "raise the limit"],
   [/\b(applicationenvironments|appenvs)\b(?![./])/g, "environments"],
   [/its status\.database\.finalSnapshot/g, "its final snapshot"],
@@ -90,7 +101,8 @@ const phrases: [RegExp, string][] = [
 
 // A quotation, a command or a word with a slash, colon or = inside is a value, and stays as it is.
 const token = /"[^"]*"|`[^`]*`|[\w[\]]+(?:[-./:=][\w[\]]+)*/g;
-const path = /^(spec|status|metadata|input|restoreFrom)\.[\w.[\]]+$|^ttl$|^[a-z]{2,}([A-Z][a-z]+)+(GiB)?$/;
+const path =
+  /^(spec|status|metadata|input|restoreFrom|databaseFrom|importFrom)\.[\w.[\]]+$|^ttl$|^[a-z]{2,}([A-Z][a-z]+)+(GiB)?$/;
 
 /** Takes the wrapping off errors, and puts names for field paths and resource keys. */
 export function plain(message: string, resources: { key: string }[] = []): string {

@@ -99,7 +99,7 @@ test("a proxy that blocks WebSockets", async ({ page }) => {
   await expect(button(page, "Delete environment")).toBeEnabled();
   await page.keyboard.press("Enter");
   await expect(heading(page)).toHaveText("Environment not found");
-  await expect(region(page, "Final snapshots")).toBeVisible();
+  await expect(region(page, "Deleted")).toBeVisible();
 });
 
 test("a page that has fallen behind does not delete a namesake", async ({ page }) => {

@@ -9,7 +9,7 @@ function setting(name: string): string {
   return value;
 }
 
-export const token = (team: "payments" | "search") => setting(`APPENV_TOKEN_${team.toUpperCase()}`);
+export const token = (team: "payments" | "search" | "admin") => setting(`APPENV_TOKEN_${team.toUpperCase()}`);
 
 /** Asks test/portal for what a browser cannot do, such as killing the server. */
 export async function backstage(action: string, values: Record<string, string> = {}) {

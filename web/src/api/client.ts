@@ -2,15 +2,19 @@ import { asProblem, send, type Options } from "./http";
 import { csrfHeader, refreshSession } from "./session";
 import type {
   Address,
+  Backups,
   Catalog,
   CostReport,
   Created,
+  DeletedList,
   Environment,
   EnvironmentList,
   History,
   Parameters,
   Plan,
   PlanRequest,
+  RestoreRequest,
+  UndeleteRequest,
 } from "./types";
 
 async function call<T>(method: string, path: string, options: Options = {}): Promise<T> {
@@ -52,6 +56,15 @@ export const api = {
   rollback: (env: Address, revision: number, plan: Plan) =>
     apply(plan, "POST", `${pathOf(env)}/rollback`, { body: { revision } }),
   delete: (env: Address, plan: Plan) => apply(plan, "DELETE", pathOf(env)),
+  release: (env: Address, plan: Plan) => apply(plan, "POST", `${pathOf(env)}/release`),
+  rotate: (env: Address, revoke: boolean, plan: Plan) =>
+    apply(plan, "POST", `${pathOf(env)}/rotate`, { body: { revoke } }),
+  backups: (env: Address, signal: AbortSignal) => call<Backups>("GET", `${pathOf(env)}/backups`, { signal }),
+  restore: (env: Address, body: RestoreRequest, plan: Plan) =>
+    apply<Created>(plan, "POST", `${pathOf(env)}/restore`, { body }),
+  deleted: (signal: AbortSignal) => call<DeletedList>("GET", "/deleted", { signal }),
+  undelete: (env: Address, body: UndeleteRequest, plan: Plan) =>
+    apply<Created>(plan, "POST", `${pathOf(env)}/undelete`, { body }),
   connection: (env: Address) => call<Record<string, string>>("GET", `${pathOf(env)}/connection`),
   history: (env: Address, signal: AbortSignal) => call<History>("GET", `${pathOf(env)}/history`, { signal }),
 };

@@ -38,6 +38,23 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/deleted": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the deleted environments that the caller may see */
+        get: operations["listDeleted"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/environments": {
         parameters: {
             query?: never;
@@ -75,6 +92,23 @@ export interface paths {
         patch: operations["updateEnvironment"];
         trace?: never;
     };
+    "/api/v1/environments/{namespace}/{name}/backups": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Say what can be restored */
+        get: operations["getBackups"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/environments/{namespace}/{name}/connection": {
         parameters: {
             query?: never;
@@ -109,6 +143,46 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/environments/{namespace}/{name}/release": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Remove an environment, and leave its database and cache running
+         * @description For administrators. After a 409 with the reason NotReady, send it again.
+         */
+        post: operations["release"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/environments/{namespace}/{name}/restore": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Copy the database, as it was, into a second environment
+         * @description The same request again names the same copy. To swap it in, set databaseFrom on the first environment.
+         */
+        post: operations["restore"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/environments/{namespace}/{name}/rollback": {
         parameters: {
             query?: never;
@@ -120,6 +194,40 @@ export interface paths {
         put?: never;
         /** Restore earlier parameters, not data */
         post: operations["rollBack"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/environments/{namespace}/{name}/rotate": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Replace the passwords */
+        post: operations["rotate"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/environments/{namespace}/{name}/undelete": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Bring a deleted environment back */
+        post: operations["undelete"];
         delete?: never;
         options?: never;
         head?: never;
@@ -187,6 +295,20 @@ export interface components {
         Accepted: {
             message: string;
         };
+        Backups: {
+            /** @description Earlier environments with that name, the latest first. */
+            deleted: components["schemas"]["Deleted"][];
+            /**
+             * Format: date-time
+             * @description Any moment from this one on can be restored, apart from the last few minutes. Absent if none can.
+             */
+            earliest?: string;
+            /** @description What cannot be restored, and why. */
+            notes: string[];
+            snapshots: components["schemas"]["Snapshot"][];
+            /** @description The environment whose database its applications use. Absent if there is none. */
+            source?: string;
+        };
         Budget: {
             /** @description The sum of the namespace's known estimates, or unknown. */
             amount: string;
@@ -216,6 +338,8 @@ export interface components {
             version?: string;
         };
         Catalog: {
+            /** @description The caller may import and release. */
+            administrator?: boolean;
             clouds: components["schemas"]["Cloud"][];
             /** @description The JSON Schema of the parameters, with the sizes, tiers, targets and extensions that any cloud offers. */
             schema: {
@@ -343,6 +467,17 @@ export interface components {
              */
             cacheSize?: string;
             /**
+             * @description Have the connection Secret lead to another environment's database. This one's
+             *     own is kept, so removing the parameter swaps back.
+             */
+            databaseFrom?: {
+                /**
+                 * @description It cannot be deleted, or expire, while it is used. Use the name of an
+                 *     environment in this namespace that has a database of its own.
+                 */
+                environment: string;
+            };
+            /**
              * @description PostgreSQL extensions to create in the database, from those that the platform
              *     offers. One taken off the list stays installed. Use names such as pg_trgm.
              */
@@ -374,6 +509,27 @@ export interface components {
              *     After switching it off, wait for status.protected to turn false.
              */
             deletionProtection?: boolean;
+            /**
+             * @description Take over an existing database or cache. Only an administrator can set it, at
+             *     creation. Nothing is changed until the differences are approved.
+             */
+            importFrom?: {
+                /**
+                 * @description The cache to take over. Use its name in the cloud: on azure as
+                 *     resource-group/name.
+                 */
+                cache?: string;
+                /**
+                 * @description The database to take over. Use its name in the cloud: on azure as
+                 *     resource-group/name, and on-premises that of a Cluster in this namespace.
+                 */
+                database?: string;
+                /**
+                 * @description Holds the owner's PGPASSWORD, and where they are needed PGUSER, PGDATABASE and
+                 *     REDIS_PASSWORD. Use the name of a Secret in this namespace.
+                 */
+                passwordSecret?: string;
+            };
             /** @description The default is the lower-case team, a hyphen and 8 hex digits. */
             name?: string;
             /** @description The default is the team's. */
@@ -391,7 +547,8 @@ export interface components {
                  */
                 environment: string;
                 /**
-                 * @description A snapshot of that environment, such as its status.database.finalSnapshot.
+                 * @description A snapshot of that environment, such as its status.database.finalSnapshot,
+                 *     or while it lives one of the labels in its snapshots.
                  *     Use lower-case letters, digits and single inner hyphens, starting with a
                  *     letter, or with rds: for an automated one.
                  */
@@ -405,10 +562,22 @@ export interface components {
                 time?: string;
             };
             /**
+             * @description How often the passwords are replaced. Unset, it follows the tier. Applications
+             *     must read the Secret again within that time. Use never, or minutes, hours or
+             *     days, such as 30d.
+             */
+            rotateEvery?: string;
+            /**
              * @description What the environment has. Unset, it is both. One can be added later. Dropping
              *     the cache erases it, and waits for approval. The database is never dropped.
              */
             services?: ("database" | "cache")[];
+            /**
+             * @description Snapshots of the database, each taken when it joins the list. Taking one off
+             *     deletes it, and waits for approval. Use labels of up to 24 lower-case letters,
+             *     digits and single inner hyphens, starting with a letter.
+             */
+            snapshots?: string[];
             /**
              * @description The account and region to live in, from those that the platform offers.
              *     Unset, the tier chooses. It can be set only at creation, and the environment
@@ -440,8 +609,25 @@ export interface components {
             namespace: string;
             resourceName: string;
         };
+        Credentials: {
+            /** Format: date-time */
+            dueAt?: string;
+            login?: string;
+            revoke?: string;
+            /** Format: date-time */
+            revokedAt?: string;
+            rotate?: string;
+            /** Format: date-time */
+            rotatedAt?: string;
+            /** @enum {string} */
+            state?: "Rotating" | "Rotated" | "Failed";
+        };
+        DatabaseFrom: {
+            environment: string;
+        };
         DatabaseStatus: {
             class?: string;
+            closed?: boolean;
             extensions?: string;
             /** Format: int64 */
             finalBackupDays?: number;
@@ -451,18 +637,43 @@ export interface components {
             id?: string;
             lastBackup?: string;
             lostId?: string;
+            name?: string;
+            owner?: string;
             passwordSecretUid?: string;
             /** Format: int64 */
             port?: number;
             readHosts?: string;
             /** Format: int64 */
             replicas?: number;
+            /** Format: int64 */
+            restorableDays?: number;
+            restorableSince?: string;
             sourceId?: string;
             sourceReplaced?: boolean;
             sourceUid?: string;
             /** Format: int64 */
             storageGiB?: number;
             version?: string;
+        };
+        Deleted: {
+            /** Format: date-time */
+            deletedAt: string;
+            deletedBy?: string;
+            /** Format: int64 */
+            finalBackupDays?: number;
+            finalSnapshot?: string;
+            name: string;
+            namespace: string;
+            parameters: components["schemas"]["Parameters"];
+            provider?: string;
+            snapshots?: components["schemas"]["Snapshot"][];
+            /** Format: int64 */
+            storageGiB?: number;
+            target?: string;
+            uid: string;
+        };
+        DeletedList: {
+            items: components["schemas"]["Deleted"][];
         };
         Environment: {
             /** @description The approval code that was last given. */
@@ -472,7 +683,10 @@ export interface components {
             connectionSecret?: string;
             /** Format: date-time */
             createdAt?: string;
+            credentials?: components["schemas"]["Credentials"];
             database?: components["schemas"]["DatabaseStatus"];
+            /** @description The environment whose database its Secret leads to, if that is not its own. */
+            databaseFrom?: string;
             dbEndpoint?: string;
             /**
              * Format: date-time
@@ -491,6 +705,11 @@ export interface components {
             expiresAt?: string;
             /** @description Why it will not be deleted for now, whatever expiresAt says. */
             expiryHeld?: string;
+            /**
+             * @description Set while nothing is changed in its cloud.
+             * @enum {string}
+             */
+            management?: "Observed" | "Released";
             /** @description What is awaited, or the cloud's own error. */
             message?: string;
             name: string;
@@ -511,6 +730,7 @@ export interface components {
              * @description The newest in its history.
              */
             revision?: number;
+            snapshots?: components["schemas"]["Snapshot"][];
             /** @description The function is refusing or failing, so it reports nothing new. The database, cache, resources, pending changes and cost are as they last were, and may since have changed in the cloud. */
             stale?: boolean;
             /** @description Where it lives. Absent on the cloud's top-level settings. */
@@ -572,6 +792,11 @@ export interface components {
              */
             since?: number;
         };
+        ImportFrom: {
+            cache?: string;
+            database?: string;
+            passwordSecret?: string;
+        };
         Key: {
             name: string;
             namespace: string;
@@ -581,6 +806,7 @@ export interface components {
             /** Format: int64 */
             cacheNodes?: number;
             cacheSize?: string;
+            databaseFrom?: components["schemas"]["DatabaseFrom"];
             dbExtensions?: string[];
             /** Format: int64 */
             dbReplicas?: number;
@@ -589,8 +815,11 @@ export interface components {
             dbStorageGiB?: number;
             dbVersion?: string;
             deletionProtection?: boolean;
+            importFrom?: components["schemas"]["ImportFrom"];
             restoreFrom?: components["schemas"]["RestoreFrom"];
+            rotateEvery?: string;
             services?: string[];
+            snapshots?: string[];
             target?: string;
             team: string;
             tier?: string;
@@ -612,7 +841,7 @@ export interface components {
              * @description The default is update if the environment exists, and otherwise create.
              * @enum {string|null}
              */
-            action?: "create" | "update" | "rollback" | "delete" | null;
+            action?: "create" | "update" | "rollback" | "delete" | "rotate" | "revoke" | "restore" | "undelete" | "release" | null;
             /** @description For an update: the approval code of pending changes that may go ahead. */
             approve?: string | null;
             /**
@@ -626,6 +855,17 @@ export interface components {
             cacheNodes?: number | null;
             /** @description The size of each cache node. The catalog has the names. */
             cacheSize?: string | null;
+            /**
+             * @description Have the connection Secret lead to another environment's database. This one's
+             *     own is kept, so removing the parameter swaps back.
+             */
+            databaseFrom?: {
+                /**
+                 * @description It cannot be deleted, or expire, while it is used. Use the name of an
+                 *     environment in this namespace that has a database of its own.
+                 */
+                environment?: string | null;
+            } | null;
             /**
              * @description PostgreSQL extensions to create in the database, from those that the platform
              *     offers. One taken off the list stays installed. Use names such as pg_trgm.
@@ -657,6 +897,31 @@ export interface components {
              *     After switching it off, wait for status.protected to turn false.
              */
             deletionProtection?: boolean | null;
+            /** @description For an undeletion. */
+            empty?: boolean | null;
+            /**
+             * @description Take over an existing database or cache. Only an administrator can set it, at
+             *     creation. Nothing is changed until the differences are approved.
+             */
+            importFrom?: {
+                /**
+                 * @description The cache to take over. Use its name in the cloud: on azure as
+                 *     resource-group/name.
+                 */
+                cache?: string | null;
+                /**
+                 * @description The database to take over. Use its name in the cloud: on azure as
+                 *     resource-group/name, and on-premises that of a Cluster in this namespace.
+                 */
+                database?: string | null;
+                /**
+                 * @description Holds the owner's PGPASSWORD, and where they are needed PGUSER, PGDATABASE and
+                 *     REDIS_PASSWORD. Use the name of a Secret in this namespace.
+                 */
+                passwordSecret?: string | null;
+            } | null;
+            /** @description For a restore or an undeletion. */
+            into?: string | null;
             /** @description Optional for a new environment. */
             name?: string | null;
             /** @description The default is the team's. */
@@ -674,7 +939,8 @@ export interface components {
                  */
                 environment?: string | null;
                 /**
-                 * @description A snapshot of that environment, such as its status.database.finalSnapshot.
+                 * @description A snapshot of that environment, such as its status.database.finalSnapshot,
+                 *     or while it lives one of the labels in its snapshots.
                  *     Use lower-case letters, digits and single inner hyphens, starting with a
                  *     letter, or with rds: for an automated one.
                  */
@@ -693,10 +959,24 @@ export interface components {
              */
             revision?: number | null;
             /**
+             * @description How often the passwords are replaced. Unset, it follows the tier. Applications
+             *     must read the Secret again within that time. Use never, or minutes, hours or
+             *     days, such as 30d.
+             */
+            rotateEvery?: string | null;
+            /**
              * @description What the environment has. Unset, it is both. One can be added later. Dropping
              *     the cache erases it, and waits for approval. The database is never dropped.
              */
             services?: ("database" | "cache")[] | null;
+            /** @description For a restore or an undeletion. */
+            snapshot?: string | null;
+            /**
+             * @description Snapshots of the database, each taken when it joins the list. Taking one off
+             *     deletes it, and waits for approval. Use labels of up to 24 lower-case letters,
+             *     digits and single inner hyphens, starting with a letter.
+             */
+            snapshots?: string[] | null;
             /**
              * @description The account and region to live in, from those that the platform offers.
              *     Unset, the tier chooses. It can be set only at creation, and the environment
@@ -714,6 +994,8 @@ export interface components {
              *     deletionProtection set explicitly. The catalog has the names.
              */
             tier?: string | null;
+            /** @description For a restore. */
+            time?: string | null;
             /**
              * @description How long after its creation the environment expires, and may be deleted
              *     with no final snapshot. It can be set only at creation, then extended or
@@ -721,10 +1003,12 @@ export interface components {
              *     such as 90m, 72h or 7d.
              */
             ttl?: string | null;
+            /** @description For an undeletion. */
+            uid?: string | null;
         };
         Preview: {
             /** @enum {string} */
-            action: "create" | "update" | "delete" | "unchanged" | "refuse";
+            action: "create" | "update" | "delete" | "release" | "unchanged" | "refuse";
             changes?: components["schemas"]["PendingChange"][];
             consequences: components["schemas"]["Consequence"][];
             cost?: components["schemas"]["CostChange"];
@@ -790,6 +1074,14 @@ export interface components {
             snapshot?: string;
             time?: string;
         };
+        RestoreRequest: {
+            /** @description The copy's name. The default is the environment's, followed by -restored. */
+            into?: string;
+            /** @description The label or name of the snapshot to copy. */
+            snapshot?: string;
+            /** @description The moment to copy, in RFC 3339. */
+            time?: string;
+        };
         RollbackRequest: {
             /**
              * Format: int64
@@ -797,11 +1089,22 @@ export interface components {
              */
             revision?: number;
         };
+        RotateRequest: {
+            /** @description For a leak: every earlier password then stops working, and its connections are ended. */
+            revoke?: boolean;
+        };
         Session: {
             csrfToken?: string;
             oidc: boolean;
             signedIn: boolean;
             user?: string;
+        };
+        Snapshot: {
+            label: string;
+            name?: string;
+            /** @enum {string} */
+            state: "Creating" | "Available" | "Failed" | "Gone";
+            takenAt?: string;
         };
         Target: {
             /** @description The names in cacheSizes, smallest first. */
@@ -842,6 +1145,7 @@ export interface components {
             deletionProtection: boolean;
             highAvailability: boolean;
             leavingNeedsExplicitProtection?: boolean;
+            rotateEvery?: string;
         };
         Tiers: {
             dev?: components["schemas"]["Tier"];
@@ -849,6 +1153,16 @@ export interface components {
             staging?: components["schemas"]["Tier"];
         } & {
             [key: string]: components["schemas"]["Tier"];
+        };
+        UndeleteRequest: {
+            /** @description Bring back only its parameters. */
+            empty?: boolean;
+            /** @description Another name for it, if its own is in use. */
+            into?: string;
+            /** @description The default is its final snapshot. */
+            snapshot?: string;
+            /** @description Picks one of several deleted namesakes. The default is the last, or the one that left the snapshot. */
+            uid?: string;
         };
         /** @description The parameters are a JSON merge patch: maps are merged key by key, and null unsets. */
         UpdateRequest: {
@@ -865,6 +1179,17 @@ export interface components {
             cacheNodes?: number | null;
             /** @description The size of each cache node. The catalog has the names. */
             cacheSize?: string | null;
+            /**
+             * @description Have the connection Secret lead to another environment's database. This one's
+             *     own is kept, so removing the parameter swaps back.
+             */
+            databaseFrom?: {
+                /**
+                 * @description It cannot be deleted, or expire, while it is used. Use the name of an
+                 *     environment in this namespace that has a database of its own.
+                 */
+                environment?: string | null;
+            } | null;
             /**
              * @description PostgreSQL extensions to create in the database, from those that the platform
              *     offers. One taken off the list stays installed. Use names such as pg_trgm.
@@ -897,6 +1222,27 @@ export interface components {
              */
             deletionProtection?: boolean | null;
             /**
+             * @description Take over an existing database or cache. Only an administrator can set it, at
+             *     creation. Nothing is changed until the differences are approved.
+             */
+            importFrom?: {
+                /**
+                 * @description The cache to take over. Use its name in the cloud: on azure as
+                 *     resource-group/name.
+                 */
+                cache?: string | null;
+                /**
+                 * @description The database to take over. Use its name in the cloud: on azure as
+                 *     resource-group/name, and on-premises that of a Cluster in this namespace.
+                 */
+                database?: string | null;
+                /**
+                 * @description Holds the owner's PGPASSWORD, and where they are needed PGUSER, PGDATABASE and
+                 *     REDIS_PASSWORD. Use the name of a Secret in this namespace.
+                 */
+                passwordSecret?: string | null;
+            } | null;
+            /**
              * @description Start the database as a copy of another environment's, in the same
              *     namespace. It can be set only at creation, and removed later.
              */
@@ -907,7 +1253,8 @@ export interface components {
                  */
                 environment?: string | null;
                 /**
-                 * @description A snapshot of that environment, such as its status.database.finalSnapshot.
+                 * @description A snapshot of that environment, such as its status.database.finalSnapshot,
+                 *     or while it lives one of the labels in its snapshots.
                  *     Use lower-case letters, digits and single inner hyphens, starting with a
                  *     letter, or with rds: for an automated one.
                  */
@@ -921,10 +1268,22 @@ export interface components {
                 time?: string | null;
             } | null;
             /**
+             * @description How often the passwords are replaced. Unset, it follows the tier. Applications
+             *     must read the Secret again within that time. Use never, or minutes, hours or
+             *     days, such as 30d.
+             */
+            rotateEvery?: string | null;
+            /**
              * @description What the environment has. Unset, it is both. One can be added later. Dropping
              *     the cache erases it, and waits for approval. The database is never dropped.
              */
             services?: ("database" | "cache")[] | null;
+            /**
+             * @description Snapshots of the database, each taken when it joins the list. Taking one off
+             *     deletes it, and waits for approval. Use labels of up to 24 lower-case letters,
+             *     digits and single inner hyphens, starting with a letter.
+             */
+            snapshots?: string[] | null;
             /**
              * @description The account and region to live in, from those that the platform offers.
              *     Unset, the tier chooses. It can be set only at creation, and the environment
@@ -1047,6 +1406,82 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["CostReport"];
                     "text/csv": string;
+                };
+            };
+            /** @description Unauthorized */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Forbidden */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Unprocessable Entity */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Too Many Requests */
+            429: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Internal Server Error */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Service Unavailable */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    listDeleted: {
+        parameters: {
+            query?: {
+                namespace?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DeletedList"];
                 };
             };
             /** @description Unauthorized */
@@ -1597,6 +2032,92 @@ export interface operations {
             };
         };
     };
+    getBackups: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                namespace: string;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Backups"];
+                };
+            };
+            /** @description Unauthorized */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Forbidden */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Not Found */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Unprocessable Entity */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Too Many Requests */
+            429: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Internal Server Error */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Service Unavailable */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     getConnection: {
         parameters: {
             query?: never;
@@ -1790,6 +2311,231 @@ export interface operations {
             };
         };
     };
+    release: {
+        parameters: {
+            query?: {
+                /** @description The digest of the plan that was shown. If the request would now do anything else, nothing is changed, and the answer is 409 with the reason PlanChanged and the new plan. */
+                plan?: string;
+            };
+            header?: {
+                /** @description The ETag that was read. If the environment has been edited or replaced since, the answer is 412. */
+                "If-Match"?: string;
+            };
+            path: {
+                namespace: string;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Accepted"];
+                };
+            };
+            /** @description Unauthorized */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Forbidden */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Not Found */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Conflict */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Precondition Failed */
+            412: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Unprocessable Entity */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Too Many Requests */
+            429: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Internal Server Error */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Service Unavailable */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    restore: {
+        parameters: {
+            query?: {
+                /** @description The digest of the plan that was shown. If the request would now do anything else, nothing is changed, and the answer is 409 with the reason PlanChanged and the new plan. */
+                plan?: string;
+            };
+            header?: {
+                /** @description The ETag that was read. If the environment has been edited or replaced since, the answer is 412. */
+                "If-Match"?: string;
+            };
+            path: {
+                namespace: string;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RestoreRequest"];
+            };
+        };
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    Location?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Created"];
+                };
+            };
+            /** @description Unauthorized */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Forbidden */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Not Found */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Conflict */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Precondition Failed */
+            412: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Unprocessable Entity */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Too Many Requests */
+            429: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Internal Server Error */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Service Unavailable */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     rollBack: {
         parameters: {
             query?: {
@@ -1860,6 +2606,224 @@ export interface operations {
             };
             /** @description Precondition Failed */
             412: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Unprocessable Entity */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Too Many Requests */
+            429: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Internal Server Error */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Service Unavailable */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    rotate: {
+        parameters: {
+            query?: {
+                /** @description The digest of the plan that was shown. If the request would now do anything else, nothing is changed, and the answer is 409 with the reason PlanChanged and the new plan. */
+                plan?: string;
+            };
+            header?: {
+                /** @description The ETag that was read. If the environment has been edited or replaced since, the answer is 412. */
+                "If-Match"?: string;
+            };
+            path: {
+                namespace: string;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["RotateRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    ETag?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Environment"];
+                };
+            };
+            /** @description Unauthorized */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Forbidden */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Not Found */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Conflict */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Precondition Failed */
+            412: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Unprocessable Entity */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Too Many Requests */
+            429: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Internal Server Error */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Service Unavailable */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    undelete: {
+        parameters: {
+            query?: {
+                /** @description The digest of the plan that was shown. If the request would now do anything else, nothing is changed, and the answer is 409 with the reason PlanChanged and the new plan. */
+                plan?: string;
+            };
+            header?: never;
+            path: {
+                namespace: string;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["UndeleteRequest"];
+            };
+        };
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    Location?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Created"];
+                };
+            };
+            /** @description Unauthorized */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Forbidden */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Not Found */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Conflict */
+            409: {
                 headers: {
                     [name: string]: unknown;
                 };

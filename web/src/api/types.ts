@@ -4,6 +4,7 @@ import type { components } from "./schema.gen";
 type Schemas = components["schemas"];
 
 export type Address = Pick<Environment, "namespace" | "name">;
+export type Backups = Schemas["Backups"];
 export type Budget = Schemas["Budget"];
 export type Catalog = Schemas["Catalog"];
 export type Cloud = Schemas["Cloud"];
@@ -13,6 +14,8 @@ export type CostLine = Schemas["CostLine"];
 export type CostReport = Schemas["CostReport"];
 export type CostSum = Schemas["CostSum"];
 export type Created = Schemas["Created"];
+export type Deleted = Schemas["Deleted"];
+export type DeletedList = Schemas["DeletedList"];
 export type Environment = Schemas["Environment"];
 export type EnvironmentList = Schemas["EnvironmentList"];
 export type FieldChange = Schemas["FieldChange"];
@@ -25,12 +28,14 @@ export type ProblemBody = Schemas["Problem"];
 export type Resource = Schemas["ResourceStatus"];
 export type ResourceChange = Schemas["ResourceChange"];
 export type ResourceState = Resource["state"];
+export type RestoreRequest = Schemas["RestoreRequest"];
 export type Revision = Schemas["HistoryEntry"];
 export type Service = NonNullable<Resource["service"]>;
 export type Session = Schemas["Session"];
 export type StreamEvent = Schemas["Event"];
 export type Target = Schemas["Target"];
 export type Tier = Schemas["Tier"];
+export type UndeleteRequest = Schemas["UndeleteRequest"];
 
 export const phases = ["Ready", "Provisioning", "Updating", "Degraded", "Failed", "Deleting"] satisfies Phase[];
 

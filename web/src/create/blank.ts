@@ -69,9 +69,12 @@ function copyOf(
 ): Omit<Blank, "id" | "confirm"> {
   const fixed = ["namespace", "provider", "restoreFrom.environment", ...notAsked];
   const asked = (parameters: Field[]) =>
-    [...placementFields(catalog), ...parameters].filter((field) => !fixed.includes(field.path));
-  // Neither the source's lifetime nor its own origin passes to the copy.
-  const inherited = { ...source.parameters, ttl: undefined, deletionProtection: undefined, restoreFrom: undefined };
+    [...placementFields(catalog), ...parameters].filter(
+      (field) => !fixed.includes(field.path) && field.group?.path !== "importFrom",
+    );
+  // Neither the source's lifetime, nor its snapshots, nor its own origin passes to the copy.
+  const own = ["ttl", "deletionProtection", "snapshots", "restoreFrom", "databaseFrom", "importFrom"];
+  const inherited = Object.fromEntries(Object.entries(source.parameters).filter(([name]) => !own.includes(name)));
   return {
     upFront: ["name", "tier", "target", "restoreFrom.time"],
     fields: (values) =>

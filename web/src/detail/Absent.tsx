@@ -3,8 +3,8 @@ import { Link } from "wouter";
 import type { Address, Environment } from "../api/types";
 import { Snapshots } from "../list/Snapshots";
 import { keyOf } from "../live/fleet";
-import { finalSnapshotOf, useFinalSnapshots } from "../live/snapshots";
-import { Copy } from "../ui/Copy";
+import { useFinalSnapshots } from "../live/snapshots";
+import { Namesakes } from "../recovery/Deleted";
 import { Empty, Heading } from "../ui/Page";
 
 const back = (
@@ -13,10 +13,8 @@ const back = (
   </Link>
 );
 
-/** `last` is the environment as this page last saw it. */
-export function NotFound({ address, last }: { address: Address; last?: Environment }) {
+export function NotFound({ address }: { address: Address }) {
   const known = useFinalSnapshots().filter((one) => keyOf(one) === keyOf(address));
-  const snapshot = last && finalSnapshotOf(last);
   return (
     <Empty icon={SearchX}>
       <Heading>Environment not found</Heading>
@@ -24,15 +22,7 @@ export function NotFound({ address, last }: { address: Address; last?: Environme
         There is no <code>{address.name}</code> in <code>{address.namespace}</code> that you can see. It may have been
         deleted, or belong to another team.
       </p>
-      {snapshot && !known.some((one) => one.snapshot === snapshot) && (
-        <>
-          <p>If it was deleted, this is the name of its final snapshot.</p>
-          <div className="snippet">
-            <code>{snapshot}</code>
-            <Copy tone="quiet" small text={snapshot} what="the snapshot's name" />
-          </div>
-        </>
-      )}
+      <Namesakes of={address} />
       <Snapshots of={known} />
       {back}
     </Empty>
@@ -40,13 +30,12 @@ export function NotFound({ address, last }: { address: Address; last?: Environme
 }
 
 export function Deleted({ env }: { env: Environment }) {
-  // A server that starts during a deletion knows no uid.
-  const left = useFinalSnapshots().filter((one) => (env.uid ? one.uid === env.uid : keyOf(one) === keyOf(env)));
+  const released = env.management === "Released";
   return (
     <Empty icon={CircleCheck}>
-      <Heading>{`${env.name} was deleted`}</Heading>
-      <p>{left.length > 0 ? "Its data is in a final snapshot." : "All of its resources are gone."}</p>
-      <Snapshots of={left} />
+      <Heading>{`${env.name} was ${released ? "released" : "deleted"}`}</Heading>
+      <p>{env.management ? "What it had in the cloud runs on." : "All of its resources are gone."}</p>
+      <Namesakes of={env} />
       {back}
     </Empty>
   );

@@ -1,4 +1,4 @@
-import { CopyPlus, Link2, SlidersHorizontal, Trash2 } from "lucide-react";
+import { CopyPlus, Link2, SlidersHorizontal, Trash2, Unlink } from "lucide-react";
 import { useState } from "react";
 import { Link } from "wouter";
 import { canRestore, useCatalog } from "../api/catalog";
@@ -7,6 +7,8 @@ import type { Address, Environment } from "../api/types";
 import { awaited } from "../live/awaited";
 import { keyOf } from "../live/fleet";
 import { fleet } from "../live/stream";
+import { Backups } from "../recovery/Backups";
+import { Lending } from "../recovery/Swap";
 import { useStore } from "../store";
 import { Button } from "../ui/Button";
 import { Copy } from "../ui/Copy";
@@ -34,7 +36,7 @@ export function DetailPage({ address }: { address: Address }) {
   // The key keeps a namesake from inheriting revealed values or an open dialog.
   if (env) return <Detail key={env.uid} env={env} />;
   if (last && removed.has(keyOf(address))) return <Deleted env={last} />;
-  return !environments || (justCreated && !last) ? <Loading /> : <NotFound address={address} last={last} />;
+  return !environments || (justCreated && !last) ? <Loading /> : <NotFound address={address} />;
 }
 
 function Detail({ env }: { env: Environment }) {
@@ -62,6 +64,11 @@ function Detail({ env }: { env: Environment }) {
               <Button icon={Trash2} onClick={() => setIntent({ to: "delete" })}>
                 Delete
               </Button>
+              {canRestore(catalog.data) && catalog.data?.administrator && (
+                <Button icon={Unlink} onClick={() => setIntent({ to: "release" })}>
+                  Release
+                </Button>
+              )}
               {canRestore(catalog.data) && env.database?.id && (
                 <Link className="button" href={`${pathOf(env)}/clone`}>
                   <CopyPlus />
@@ -87,14 +94,26 @@ function Detail({ env }: { env: Environment }) {
             <Message text={env.message ?? ""} resources={env.resources} />
           </Notice>
         )}
+        {!deleting && <Lending env={env} />}
         <div className="columns">
           <div className="stack loose">
             {!deleting && <Pending env={env} onApprove={() => setIntent({ to: "approve" })} />}
             <Topology env={env} />
             {!deleting && <Connection key={secretVersion(env)} env={env} />}
+            {!deleting && (
+              <Backups
+                env={env}
+                onRestore={() => setIntent({ to: "restore" })}
+                onSnapshot={() => setIntent({ to: "snapshot" })}
+              />
+            )}
             {!deleting && <History env={env} onRollBack={(revision) => setIntent({ to: "rollBack", revision })} />}
           </div>
-          <Sidebar env={env} onExtend={() => setIntent({ to: "extend" })} />
+          <Sidebar
+            env={env}
+            onExtend={() => setIntent({ to: "extend" })}
+            onRotate={() => setIntent({ to: "rotate" })}
+          />
         </div>
       </div>
       {intent && !deleting && <Dialogs env={env} intent={intent} onIntent={setIntent} />}
@@ -103,8 +122,15 @@ function Detail({ env }: { env: Environment }) {
 }
 
 /** Changes when the Secret's values do, so that outdated ones are hidden again. */
-function secretVersion({ dbEndpoint, cacheEndpoint, database, resources }: Environment): string {
-  return [dbEndpoint, cacheEndpoint, database?.readHosts, resources.find(({ key }) => key === secretKey)?.state].join();
+function secretVersion({ dbEndpoint, cacheEndpoint, database, resources, credentials }: Environment): string {
+  return [
+    credentials?.state,
+    credentials?.rotatedAt,
+    dbEndpoint,
+    cacheEndpoint,
+    database?.readHosts,
+    resources.find(({ key }) => key === secretKey)?.state,
+  ].join();
 }
 
 function troubleWith(env: Environment): string {

@@ -7,9 +7,10 @@ import { hasDraft } from "../form/draft";
 import type { Field as FormField, Values } from "../form/fields";
 import { Input } from "../form/Input";
 import { inWords, moment } from "../format";
-import { rememberSnapshot } from "../live/snapshots";
 import { ChangeDialog } from "../plan/ChangeDialog";
 import { useChange, useUpdate } from "../plan/useChange";
+import { Restore, TakeSnapshot } from "../recovery/Backups";
+import { Rotate } from "../recovery/Passwords";
 import { dropsCache, servicesOf } from "../services";
 import { Button } from "../ui/Button";
 import { Edit, editOf } from "./Edit";
@@ -23,6 +24,10 @@ type Intent =
   | { to: "approve" }
   | { to: "dropCache" }
   | { to: "rollBack"; revision: number }
+  | { to: "rotate" }
+  | { to: "snapshot" }
+  | { to: "restore" }
+  | { to: "release" }
   | { to: "delete" };
 
 /** An edit that a reload or a new sign-in interrupted opens again. */
@@ -66,6 +71,14 @@ export function Dialogs({
       return unapproved(env).some(dropsCache) && <Approve {...props} />;
     case "rollBack":
       return <RollBack {...props} revision={intent.revision} />;
+    case "rotate":
+      return <Rotate {...props} />;
+    case "snapshot":
+      return <TakeSnapshot {...props} />;
+    case "restore":
+      return <Restore {...props} />;
+    case "release":
+      return <Release {...props} />;
     case "delete":
       return (
         <Delete {...props} onUnprotect={() => onIntent({ to: "edit", preset: { deletionProtection: "false" } })} />
@@ -159,17 +172,32 @@ function RollBack({ env, revision, onClose }: Props & { revision: number }) {
   );
 }
 
+function Release({ env, onClose }: Props) {
+  return (
+    <ChangeDialog
+      danger
+      title={`Release ${env.name}`}
+      description="appenv stops managing it. An administrator can import it again."
+      change={useChange(env, { action: "release" }, (plan) => api.release(env, plan))}
+      confirm="Release environment"
+      done={`${env.name} was released.`}
+      onClose={onClose}
+    />
+  );
+}
+
 function Delete({ env, onClose, onUnprotect }: Props & { onUnprotect: () => void }) {
   const [typed, setTyped] = useState("");
-  const change = useChange(env, { action: "delete" }, async (plan) => {
-    await api.delete(env, plan);
-    rememberSnapshot(env);
-  });
+  const change = useChange(env, { action: "delete" }, (plan) => api.delete(env, plan));
   return (
     <ChangeDialog
       danger
       title={`Delete ${env.name}`}
-      description={`Applications that use it lose their ${inWords(servicesOf(env))}.`}
+      description={
+        env.management
+          ? "Nothing changes in the cloud."
+          : `Applications that use it lose their ${inWords(servicesOf(env))}.`
+      }
       change={change}
       confirm="Delete environment"
       done={`Deleting ${env.name}.`}

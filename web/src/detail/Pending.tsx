@@ -16,12 +16,15 @@ export const awaitedApproval = (env: Environment) => unapproved(env)[0]?.approva
 function titleOf(change: PendingChange): string {
   const { service, field } = change;
   if (field === "services") return `${dropsCache(change) ? "Removal" : "Addition"} of the ${service}`;
+  if (field === "keptSnapshots") return "Removal of snapshots";
+  if (field === "management") return `Import of the ${service}`;
   if (field.startsWith("parameters.")) return `PostgreSQL's ${field.slice("parameters.".length)}`;
   if (service === "database" && field === "replicas") return "Read replicas";
   return `${capitalize(service)} ${humanize(field).replace(/^./, (first) => first.toLowerCase())}`;
 }
 
-function impactOf({ impact = "none", service }: PendingChange): string {
+function impactOf({ impact = "none", service, field }: PendingChange): string {
+  if (field === "keptSnapshots") return ". It cannot be undone";
   return {
     none: "",
     restart: `. It restarts the ${service}`,
@@ -31,7 +34,7 @@ function impactOf({ impact = "none", service }: PendingChange): string {
 }
 
 function Values({ change: { field, from, to } }: { change: PendingChange }) {
-  if (field === "services") return null;
+  if (["services", "password", "management"].includes(field)) return null;
   return field === "eviction" ? (
     <Change before={whenFull(from)} after={whenFull(to)} />
   ) : (
@@ -49,7 +52,9 @@ export function Pending({ env, onApprove }: { env: Environment; onApprove: () =>
 
   function timing(change: PendingChange): string {
     if (change.window) return `Waits for the maintenance window, ${change.window} UTC`;
-    return isUnapproved(env, change) ? "Waits for your approval" : "Requested from the cloud";
+    if (isUnapproved(env, change))
+      return env.management ? "Waits for an administrator's approval" : "Waits for your approval";
+    return ["password", "source"].includes(change.field) ? "Under way" : "Requested from the cloud";
   }
 
   return (

@@ -2,6 +2,7 @@ import { TimerReset } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Environment, Service } from "../api/types";
 import { cloudName, moment } from "../format";
+import { Passwords } from "../recovery/Passwords";
 import { cacheOf, databaseOf, servicesOf } from "../services";
 import { Button } from "../ui/Button";
 import { Facts } from "../ui/Facts";
@@ -9,8 +10,8 @@ import { Card } from "../ui/Page";
 import { Price } from "../ui/Price";
 import { Time, useNow } from "../ui/Time";
 
-export function Sidebar({ env, onExtend }: { env: Environment; onExtend: () => void }) {
-  const { tier, restoreFrom } = env.parameters;
+export function Sidebar({ env, onExtend, onRotate }: { env: Environment; onExtend: () => void; onRotate: () => void }) {
+  const { tier, restoreFrom, importFrom } = env.parameters;
   const deleting = env.phase === "Deleting";
   const absence = (service: Service) =>
     env.parameters.services && (servicesOf(env).includes(service) ? "To be removed" : "None");
@@ -23,6 +24,7 @@ export function Sidebar({ env, onExtend }: { env: Environment; onExtend: () => v
     Database: databaseOf(env.parameters) ?? absence("database"),
     Cache: cacheOf(env.parameters) ?? absence("cache"),
     "Copy of": restoreFrom?.environment,
+    "Imported from": importFrom?.database ?? importFrom?.cache,
     "Deletion protection": !deleting && (env.protected ? "On" : "Off"),
     "Last backup": env.database?.lastBackup && <Time at={env.database.lastBackup} />,
     Created: env.createdAt && <Time at={env.createdAt} />,
@@ -34,6 +36,7 @@ export function Sidebar({ env, onExtend }: { env: Environment; onExtend: () => v
       <Card title="Details">
         <Facts padded facts={facts} />
       </Card>
+      <Passwords env={env} onRotate={onRotate} />
       {!deleting && env.revision && (
         <Card title={env.pendingChanges?.length ? "Estimated cost, after the changes" : "Estimated cost"}>
           <div className="padded">

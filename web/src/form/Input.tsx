@@ -10,7 +10,7 @@ import {
 import { CircleAlert } from "lucide-react";
 import { useId, type ChangeEvent } from "react";
 import { Checks } from "./Checks";
-import { choiceOf, isChecklist, type Choice, type Field } from "./fields";
+import { choiceOf, isChecklist, isWords, type Choice, type Field } from "./fields";
 import { Suggesting } from "./Suggesting";
 
 interface Props {
@@ -74,7 +74,7 @@ function Control(props: Props) {
       />
     );
   }
-  if (type === "object" || type === "array")
+  if (type === "object" || (type === "array" && !isWords(field.schema)))
     return <Textarea {...common} invalid={invalid} value={value} placeholder="JSON" rows={3} />;
   return (
     <TextInput {...common} invalid={invalid} value={value} inputMode={type === "integer" ? "numeric" : undefined} />

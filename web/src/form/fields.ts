@@ -71,12 +71,16 @@ function choicesOf(schema: Schema, required: boolean): Choice[] | undefined {
 const isObject = (value: unknown): value is Parameters =>
   typeof value === "object" && value !== null && !Array.isArray(value);
 
+/** Such a list is typed with commas or spaces between its items. */
+export const isWords = ({ format }: Schema) => format === "words";
+
 /** Fills a form from parameters, and from the schema's defaults where they have none. */
 export function valuesOf(fields: Field[], parameters: Parameters = {}): Values {
   const entries = fields.map(({ path, schema, group }): [string, string] => {
     const given = path.split(".").reduce<unknown>((at, name) => (isObject(at) ? at[name] : undefined), parameters);
     // A default inside an object would bring the whole object into being.
     const value = given ?? (group ? undefined : schema.default) ?? "";
+    if (isWords(schema) && Array.isArray(value)) return [path, value.join(", ")];
     return [path, typeof value === "string" ? value : JSON.stringify(value)];
   });
   return Object.fromEntries(entries);
@@ -85,6 +89,7 @@ export function valuesOf(fields: Field[], parameters: Parameters = {}): Values {
 /** Returns undefined for text that is not a value of the schema's type. */
 function parse(schema: Schema, text: string): unknown {
   if (schema.type === "string") return text;
+  if (isWords(schema)) return text.split(/[\s,]+/).filter(Boolean);
   if (schema.type === "integer") return /^-?\d+$/.test(text) ? Number(text) : undefined;
   if (schema.type === "number") return Number.isFinite(Number(text)) ? Number(text) : undefined;
   try {

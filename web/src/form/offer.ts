@@ -19,7 +19,10 @@ const order = [
 const rank = ({ path }: Field) => (order.includes(path) ? order.indexOf(path) : order.length);
 
 /** Every parameter, whether or not a form shows it. */
-export const allFields = (catalog: Catalog) => fieldsOf(catalog.schema).sort((a, b) => rank(a) - rank(b));
+export const allFields = (catalog: Catalog) =>
+  fieldsOf(catalog.schema)
+    .map((field) => (field.path === "snapshots" ? { ...field, schema: { ...field.schema, format: "words" } } : field))
+    .sort((a, b) => rank(a) - rank(b));
 
 /** All that decides what a form offers. */
 interface Situation {
@@ -53,12 +56,12 @@ export function fieldsToEdit(catalog: Catalog, values: Values, env: Environment)
   const databaseStays = asksFor(live, "database") ? "Stays until the environment is deleted" : undefined;
   return offered({ catalog, values, cloud, target, tiers: target?.tiers, databaseStays }).filter(({ path, group }) => {
     const name = group?.path ?? path;
-    return name !== "target" && (!setAtCreation.includes(name) || live[name] !== undefined);
+    return name !== "target" && name !== "importFrom" && (!setAtCreation.includes(name) || live[name] !== undefined);
   });
 }
 
 function serviceOf({ path }: Field): Service | undefined {
-  if (/^(db[A-Z]|restoreFrom\.)/.test(path)) return "database";
+  if (/^(db[A-Z]|restoreFrom\.|snapshots$)/.test(path)) return "database";
   return /^cache[A-Z]/.test(path) ? "cache" : undefined;
 }
 
@@ -106,6 +109,10 @@ function offerFor(field: Field, situation: Situation): Partial<Field> {
     }
     case "cacheEviction":
       return { hint: "What the cache does once its memory is full.", choices: field.choices?.map(evictionChoice) };
+    case "rotateEvery":
+      return { placeholder: "As the tier says" };
+    case "snapshots":
+      return { placeholder: "before-v2, before-v3" };
     case "ttl":
       return { placeholder: "Never expires" };
     default:

@@ -36,6 +36,11 @@ export function ListPage() {
         )}
       </div>
       {!all ? <Loading /> : all.length === 0 ? <FirstRun /> : <List all={all} />}
+      {all && (
+        <p className="list-foot">
+          <Link href="/deleted">Deleted environments</Link>
+        </p>
+      )}
       <Snapshots of={snapshots} />
     </>
   );

@@ -1,4 +1,6 @@
-import type { Address } from "../api/types";
+import { navigate } from "wouter/use-browser-location";
+import { pathOf } from "../api/client";
+import type { Address, Created } from "../api/types";
 import { createStore } from "../store";
 import { keyOf } from "./fleet";
 
@@ -11,4 +13,9 @@ export function awaitEnvironment(address: Address) {
   awaited.set(keyOf(address));
   clearTimeout(giveUp);
   giveUp = window.setTimeout(() => awaited.set(undefined), 15_000);
+}
+
+export function openCreated({ namespace, resourceName: name }: Created) {
+  awaitEnvironment({ namespace, name });
+  navigate(pathOf({ namespace, name }));
 }

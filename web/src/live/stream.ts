@@ -3,7 +3,6 @@ import { refreshSession } from "../api/session";
 import type { StreamEvent } from "../api/types";
 import { createStore } from "../store";
 import { noFleet, reduce, type FleetEvent } from "./fleet";
-import { rememberSnapshots } from "./snapshots";
 
 export const fleet = createStore(noFleet);
 
@@ -33,9 +32,7 @@ export function watchFleet(): () => void {
   function enqueue(event: FleetEvent) {
     if (queue.push(event) > 1) return;
     flush = window.setTimeout(() => {
-      const next = reduce(fleet.get(), queue);
-      rememberSnapshots(fleet.get(), next);
-      fleet.set(next);
+      fleet.set(reduce(fleet.get(), queue));
       queue = [];
     }, batchMs);
   }

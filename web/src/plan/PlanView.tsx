@@ -42,7 +42,7 @@ export function PlanView({ plan }: { plan: Plan }) {
         </Notice>
       )}
       <Consequences plan={plan} />
-      {!plan.unplanned && plan.action !== "unchanged" && <CostChange cost={plan.cost} />}
+      {!plan.unplanned && plan.action !== "unchanged" && plan.action !== "release" && <CostChange cost={plan.cost} />}
     </>
   );
 }

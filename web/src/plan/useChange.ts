@@ -2,13 +2,16 @@ import { useState } from "react";
 import { api } from "../api/client";
 import { useAction, useQuery } from "../api/hooks";
 import { asProblem, Problem } from "../api/http";
-import type { Environment, Parameters, Plan, PlanRequest } from "../api/types";
+import type { Address, Environment, Parameters, Plan, PlanRequest } from "../api/types";
+
+/** A deleted environment has only its address. */
+type Subject = Address & Partial<Environment>;
 
 /**
  * Plans a change, and applies exactly what was planned. If the environment
  * moves in between, it plans again and waits to be asked again.
  */
-export function useChange(env: Environment, request: PlanRequest | null, write: (plan: Plan) => Promise<unknown>) {
+export function useChange(env: Subject, request: PlanRequest | null, write: (plan: Plan) => Promise<unknown>) {
   const action = useAction();
   const [firstEtag] = useState(env.etag);
   // A write that got no answer may have happened all the same.
@@ -63,6 +66,6 @@ export function useUpdate(env: Environment, patch: Parameters | null) {
 }
 
 /** All that a plan may rest on. The message, and the states of parts, change too often to count. */
-const stateOf = (env: Environment) => JSON.stringify({ ...env, message: undefined, resources: undefined });
+const stateOf = (env: Subject) => JSON.stringify({ ...env, message: undefined, resources: undefined });
 
 export type PlannedChange = ReturnType<typeof useChange>;

@@ -11,6 +11,7 @@ import { DetailPage } from "../detail/DetailPage";
 import { ListPage } from "../list/ListPage";
 import { keyOf } from "../live/fleet";
 import { fleet, watchFleet } from "../live/stream";
+import { DeletedPage } from "../recovery/Deleted";
 import { useStore } from "../store";
 import { Failure } from "../ui/Notice";
 import { Empty, focusHeading, Heading } from "../ui/Page";
@@ -63,6 +64,7 @@ function Portal({ user }: { user: string }) {
         <Switch>
           <Route path="/" component={ListPage} />
           <Route path="/new" component={CreatePage} />
+          <Route path="/deleted" component={DeletedPage} />
           <Route path="/cost" component={CostPage} />
           <Route path="/restore/:snapshot">
             {({ snapshot }) => <RestorePage key={snapshot} snapshot={snapshot} />}
