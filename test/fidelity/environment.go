@@ -89,7 +89,8 @@ func (e *Environment) ExpectTruth() {
 				e.t.Errorf("the database holds %q, want %q", truth.Data, e.data)
 			}
 		}
-		if !slices.Contains(truth.Passwords, e.Secret()[password]) {
+		// A stand-in speaks no SQL, and so knows of no login that a rotation has made.
+		if rotated := s == Database && strings.HasPrefix(e.Secret()["PGUSER"], "appenv_"); !rotated && !slices.Contains(truth.Passwords, e.Secret()[password]) {
 			e.t.Errorf("the published password does not open the %s", s)
 		}
 		if diff := gocmp.Diff(runs, shown); diff != "" {

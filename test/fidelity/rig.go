@@ -23,6 +23,7 @@ type Rig struct {
 	StandIn StandIn
 
 	provider *terraform.Provider
+	writes   writeLog
 }
 
 // Start runs a cloud's stand-in and provider until the test ends. A provider is
@@ -35,7 +36,7 @@ func Start(t *testing.T, cloud *Cloud) *Rig {
 	plain, secure := httptest.NewUnstartedServer(nil), httptest.NewUnstartedServer(nil)
 	at := Endpoint{HTTP: plain.Listener.Addr().String(), HTTPS: secure.Listener.Addr().String()}
 	rig := &Rig{Cloud: cloud, StandIn: cloud.NewStandIn(t, at)}
-	plain.Config.Handler, secure.Config.Handler = rig.StandIn, rig.StandIn
+	plain.Config.Handler, secure.Config.Handler = rig.writes.of(rig.StandIn), rig.writes.of(rig.StandIn)
 	plain.Start()
 	t.Cleanup(plain.Close)
 	secure.StartTLS()

@@ -74,6 +74,11 @@ func (r *Rig) Tell(t *testing.T) {
 	for _, l := range lives(cloud) {
 		run(l.name, l.short, func(p *Plane) { p.live(l) })
 	}
+	run("rotation", true, (*Plane).rotate)
+	run("import", true, (*Plane).takeOver)
+	if cloud.Labelled {
+		run("snapshots", true, (*Plane).snapshot)
+	}
 	if cloud.CloneLatest {
 		run("restore-latest", true, func(p *Plane) { p.restore("latest", false) })
 	}

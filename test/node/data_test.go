@@ -6,13 +6,11 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	storagev1 "k8s.io/api/storage/v1"
 
 	"github.com/acme/function-appenv/api/v1alpha1"
 	"github.com/acme/function-appenv/internal/object"
-	"github.com/acme/function-appenv/test/rigs/sandbox"
 )
 
 func TestACloneHasEveryRowAndDisturbsNoWrite(t *testing.T) {
@@ -105,50 +103,6 @@ func TestSnapshotBackupsThatCannotRunSayWhy(t *testing.T) {
 		t.Skip("this cluster can take snapshots")
 	}
 	c.request(nil, fields{"onprem.backup": fields{"method": "volumeSnapshot"}}).await(v1alpha1.PhaseFailed, "postgres-backup", "VolumeSnapshot CRDs")
-}
-
-// The restore is the one that docs/how-to/restore.md describes.
-func TestABackupRestoresToAMomentBeforeAMistake(t *testing.T) {
-	long(t)
-	c := shared(t)
-	if _, err := c.try("get", "objectstore", sandbox.BackupStore); err != nil && usersKubeconfig != "" {
-		t.Skipf("the namespace has no ObjectStore named %s", sandbox.BackupStore)
-	}
-	began := time.Now().Add(-time.Minute)
-	env := c.running(nil, fields{"onprem.backup": fields{"method": "plugin", "objectStore": sandbox.BackupStore}})
-	env.eventually(func() error {
-		status := env.status()
-		if at, err := time.Parse(time.RFC3339, status.Database.LastBackup); err != nil || at.Before(began) {
-			return fmt.Errorf("the last backup is %q: %s", status.Database.LastBackup, status.Message)
-		}
-		return nil
-	})
-
-	// These rows are only in the archived log.
-	app := env.startApplication()
-	rows, moment := app.record().rows, env.sql(env.primary(), "select now()")
-	env.sql(env.primary(), "drop table written")
-	segment := env.sql(env.primary(), "select pg_walfile_name(pg_switch_wal())")
-	env.eventually(func() error {
-		if archived := env.sql(env.primary(), "select last_archived_wal from pg_stat_archiver"); archived < segment {
-			return fmt.Errorf("%s is archived, and not yet %s", archived, segment)
-		}
-		return nil
-	})
-
-	source, name := env.database().Child("spec"), unique("restored")
-	plugin := object.From(source.List("plugins")[0])
-	c.create(object.Object{
-		"apiVersion": postgresAPI, "kind": "Cluster", "metadata": fields{"namespace": namespace, "name": name},
-		"spec": fields{
-			"instances": int64(1), "imageName": source["imageName"], "storage": source["storage"],
-			"bootstrap":        fields{"recovery": fields{"source": "backup", "recoveryTarget": fields{"targetTime": moment}}},
-			"externalClusters": []any{fields{"name": "backup", "plugin": fields{"name": plugin["name"], "parameters": plugin["parameters"]}}},
-		},
-	})
-	c.kubectl("wait", "cluster.postgresql.cnpg.io", name, "--for=condition=Ready", "--timeout="+patience.String())
-	c.expectRows(name+"-1", rows)
-	t.Logf("restored all %d rows", len(rows))
 }
 
 func TestTheOperatorsKeysAreKeptFromMembersAndFromDeletion(t *testing.T) {

@@ -39,7 +39,7 @@ func (e *environment) startPod(name string, containers ...corev1.Container) {
 		Spec: corev1.PodSpec{
 			RestartPolicy: corev1.RestartPolicyNever,
 			Containers:    containers,
-			Volumes:       []corev1.Volume{{Name: "work"}},
+			Volumes:       []corev1.Volume{{Name: "work"}, {Name: "secret", VolumeSource: corev1.VolumeSource{Secret: &corev1.SecretVolumeSource{SecretName: e.status().ConnectionSecret}}}},
 			SecurityContext: &corev1.PodSecurityContext{
 				RunAsNonRoot: new(true), RunAsUser: new(int64(26)), SeccompProfile: &corev1.SeccompProfile{Type: corev1.SeccompProfileTypeRuntimeDefault},
 			},

@@ -71,12 +71,13 @@ func (s *realServer) run(p *testplane.Plane, env *testplane.Environment) func() 
 		}
 		return job != nil
 	})
-	command, variables, err := sim.JobCommand(p.Store, job)
+	try, err := sim.TryOf(p.Store, job)
+	command, variables := try.Command, try.Env
 	if err != nil || variables == nil || len(command) == 0 {
 		s.t.Fatalf("there is no Job to run (%v): %s", err, env.Status().Message)
 	}
 	variables["PGHOST"], variables["PGPORT"], variables["PGPASSWORD"] = s.endpoint.Host, fmt.Sprint(s.endpoint.Port), sqlPassword
-	return func() error { return finish(s.pool.RunPSQL(s.id, command[1:], variables)).Err }
+	return func() error { return finish(s.pool.RunClient(s.id, command, variables)).Err }
 }
 
 // The versions differ in which roles CREATEROLE may change.
@@ -94,6 +95,7 @@ func TestTheJobsScriptsOnRealPostgreSQL(t *testing.T) {
 
 			t.Run("extensions", func(t *testing.T) { createsExtensions(t, startServer(t, pool, "extensions")) })
 			t.Run("parameters", func(t *testing.T) { agreesOnParameters(t, startServer(t, pool, "parameters")) })
+			t.Run("rotation", func(t *testing.T) { rotatesLogins(t, startServer(t, pool, "rotation")) })
 			t.Run("logins", func(t *testing.T) { shutsOutLogins(t, startServer(t, pool, "logins"), major) })
 		})
 	}

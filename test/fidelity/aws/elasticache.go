@@ -87,10 +87,14 @@ func (c *cache) modify(r request) *apiError {
 		return refusal
 	}
 	if token, given := r["AuthToken"]; given {
-		if token == "" || cmp.Or(r["AuthTokenUpdateStrategy"], "ROTATE") != "ROTATE" {
-			return refuse(invalidValue, "The stand-in only rotates to a new token.")
+		switch strategy, newest := cmp.Or(r["AuthTokenUpdateStrategy"], "ROTATE"), c.tokens[len(c.tokens)-1]; {
+		case strategy == "ROTATE" && token != "" && token != newest:
+			c.tokens = []string{newest, token}
+		case strategy == "SET" && token == newest:
+			c.tokens = []string{token}
+		default:
+			return refuse(invalidValue, "ROTATE takes a new token, and SET the newest.")
 		}
-		c.tokens = []string{c.tokens[len(c.tokens)-1], token}
 	}
 	if groups := r.list("SecurityGroupIds.SecurityGroupId"); groups != nil {
 		c.securityGroups = groups

@@ -31,8 +31,13 @@ func (s *standIn) serveRDS() {
 		}
 		return element{"DBSnapshots": element{"DBSnapshot": element{
 			"DBSnapshotIdentifier": name, "DBSnapshotArn": arn("rds", "snapshot", name), "DBInstanceIdentifier": s.snapshots[name].name(), "Status": "available",
-			"EngineVersion": s.snapshots[name].fields["EngineVersion"], "KmsKeyId": s.snapshots[name].fields["KmsKeyId"],
+			"EngineVersion": s.snapshots[name].fields["EngineVersion"], "KmsKeyId": s.snapshots[name].fields["KmsKeyId"], "TagList": tagList("Tag", s.tags[arn("rds", "snapshot", name)]),
 		}}}, nil
+	}
+	s.actions["rds:CreateDBSnapshot"] = s.createSnapshot
+	s.actions["rds:DeleteDBSnapshot"] = func(r request) (element, *apiError) {
+		delete(s.snapshots, r["DBSnapshotIdentifier"])
+		return element{}, nil
 	}
 	s.actions["rds:DescribeDBSnapshotAttributes"] = func(r request) (element, *apiError) {
 		return element{"DBSnapshotAttributesResult": element{"DBSnapshotIdentifier": r["DBSnapshotIdentifier"]}}, nil
@@ -51,6 +56,18 @@ func (s *standIn) serveRDS() {
 	})
 	s.actions["rds:CreateDBInstanceReadReplica"] = s.createReplica
 	s.onInstance("DeleteDBInstance", s.deleteInstance)
+}
+
+func (s *standIn) createSnapshot(r request) (element, *apiError) {
+	name, db := r["DBSnapshotIdentifier"], s.instances[r["DBInstanceIdentifier"]]
+	switch {
+	case db == nil:
+		return nil, instanceNotFound(r["DBInstanceIdentifier"])
+	case s.snapshots[name] != nil:
+		return nil, refuse("DBSnapshotAlreadyExists", "Cannot create the snapshot because a snapshot with the identifier %s already exists.", name)
+	}
+	s.snapshots[name], s.tags[arn("rds", "snapshot", name)] = &instance{fields: maps.Clone(db.fields), password: db.password, data: db.data}, r.tags("Tags.Tag")
+	return element{"DBSnapshot": element{"DBSnapshotIdentifier": name, "Status": "creating"}}, nil
 }
 
 func instanceNotFound(name string) *apiError {

@@ -36,6 +36,7 @@ func Cloud() *fidelity.Cloud {
 				},
 			},
 			azure.TypeFlexibleServerConfiguration: {Resource: "azurerm_postgresql_flexible_server_configuration"},
+			azure.TypeFlexibleServerBackup:        {Resource: "azurerm_postgresql_flexible_server_backup"},
 			azure.TypeManagedRedis:                {Resource: "azurerm_managed_redis", NameArgument: "name", ID: inGroup(typeCache)},
 			azure.TypePrivateEndpoint:             {Resource: "azurerm_private_endpoint", NameArgument: "name", ID: inGroup(typeEndpoint)},
 		},

@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/acme/function-appenv/internal/object"
 	"github.com/acme/function-appenv/test/rigs/sim"
@@ -35,12 +36,18 @@ type rule func(s *standIn, old, next *resource) error
 
 func anything(*standIn, *resource, *resource) error { return nil }
 
+func putBackup(_ *standIn, _, next *resource) error {
+	next.fields.Set("properties.completedTime", time.Now().UTC().Format("2006-01-02T15:04:05.0000000-07:00"))
+	return nil
+}
+
 // rules has every type that the stand-in knows.
 var rules = map[string]rule{
 	typeGroup:                              anything,
 	typeServer:                             putServer,
 	typeServer + "/databases":              anything,
 	typeServer + "/configurations":         putConfiguration,
+	typeServer + "/backups":                putBackup,
 	typeCache:                              putCache,
 	typeCache + "/databases":               putCacheDatabase,
 	typeEndpoint:                           putEndpoint,

@@ -41,6 +41,8 @@ type request struct {
 	arguments    Object
 	externalName string
 	deleting     bool
+	// onlyObserved spares the plan, as upjet does.
+	onlyObserved bool
 	polls        int
 }
 
@@ -72,6 +74,7 @@ func (c *client) observe(store sim.Store, managed object.Object) (_ sim.Observat
 	asked := request{
 		externalName: managed.Annotation(object.AnnotationExternalName),
 		deleting:     managed.Get("metadata.deletionTimestamp") != nil, polls: c.controller.polls,
+		onlyObserved: slices.Equal(managed.Texts("spec.managementPolicies"), []string{"Observe"}),
 	}
 	if asked.arguments, err = toTerraform(c.resource.Schema, fields, secret); err != nil {
 		return sim.Observation{}, fmt.Errorf("%s: %w", invalid, err)
@@ -133,6 +136,9 @@ func (c *client) guessState(atProvider Object) (Object, error) {
 }
 
 func (c *client) diff(managed object.Object) (err error) {
+	if c.changes = nil; c.asked.onlyObserved {
+		return nil
+	}
 	c.arguments = sim.Clone(c.asked.arguments)
 	// Once the resource exists, what only initProvider sets is left as it is.
 	// upjet does not extend that to fields inside a block that both set. It drops
@@ -174,6 +180,9 @@ func (c *client) report(managed object.Object) *sim.Observation {
 // lateInitialize returns the state's arguments that are neither zero nor in
 // the spec. Like upjet, it does not look inside a block that the spec has.
 func (c *client) lateInitialize(forProvider Object) Object {
+	if c.asked.onlyObserved {
+		return nil
+	}
 	unset := maps.Clone(c.state.Values)
 	maps.DeleteFunc(unset, func(name string, _ any) bool {
 		return forProvider[camel(name)] != nil || slices.Contains(c.kind.NoLateInit, name) ||
