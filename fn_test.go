@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"encoding/base64"
 	"errors"
 	"flag"
@@ -340,6 +339,9 @@ func agreeOverALife(t *testing.T, c *testplane.Cloud, create func(*testplane.Pla
 			env.Edit(testplane.Parameters{"dbSize": "large", "typo": nil})
 			env.Refs = nil // As after a restore, so that it must adopt its resources.
 		},
+		func() { p.OfferAddons(4); env.Edit(testplane.WithAddons(4)) },
+		p.Settle,
+		func() { env.Edit(testplane.Parameters{"addons": nil}) },
 		func() { p.Sim.Inject(sim.Target{}, sim.FailObserve, "the cloud is down") },
 		func() { p.Sim.LiftAll(); p.Sim.Inject(sim.Target{}, sim.BlankStatus, "") },
 		func() { p.Sim.LiftAll(); c.Move(p.Settings) },
@@ -392,48 +394,4 @@ func steady(tb testing.TB) *fnv1.RunFunctionRequest {
 
 func plainUnmarshal(encoded []byte, into *fnv1.RunFunctionRequest) error {
 	return proto.Unmarshal(encoded, into)
-}
-
-// BenchmarkCall goes from bytes to bytes without gRPC, for profiling.
-// `go run ./bench/function` compares whole servers.
-func BenchmarkCall(b *testing.B) {
-	large, err := workload.Grown(exampleComposition, 10)
-	if err != nil {
-		b.Fatal(err)
-	}
-	for _, c := range []struct {
-		name      string
-		request   *fnv1.RunFunctionRequest
-		unmarshal func([]byte, *fnv1.RunFunctionRequest) error
-	}{
-		{"fast", steady(b), fastpath.Unmarshal},
-		{"plain", steady(b), plainUnmarshal},
-		{"large", large, fastpath.Unmarshal},
-	} {
-		b.Run(c.name, func(b *testing.B) {
-			f, req := loggingTo(logging.NewNopLogger(), cloud.All()), c.request
-			encodings, err := workload.Encodings(req)
-			if err == nil {
-				err = workload.Check(req, functiontest.Answer(b, f, req))
-			}
-			if err != nil {
-				b.Fatal(err)
-			}
-			b.SetBytes(int64(len(encodings[0])))
-			b.ReportAllocs()
-			for i := 0; b.Loop(); i++ {
-				req := &fnv1.RunFunctionRequest{}
-				if err := c.unmarshal(bytes.Clone(encodings[i%len(encodings)]), req); err != nil {
-					b.Fatal(err)
-				}
-				rsp, err := f.RunFunction(b.Context(), req)
-				if err == nil {
-					_, err = proto.Marshal(rsp)
-				}
-				if err != nil {
-					b.Fatal(err)
-				}
-			}
-		})
-	}
 }

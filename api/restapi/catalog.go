@@ -24,11 +24,12 @@ type Cloud struct {
 	DBSizes    map[string]any `json:"dbSizes" doc:"By size, in the cloud's own terms."`
 	CacheSizes map[string]any `json:"cacheSizes" doc:"By size, in the cloud's own terms."`
 
-	DBSizeOrder    []string `json:"dbSizeOrder" doc:"The names in dbSizes, smallest first."`
-	CacheSizeOrder []string `json:"cacheSizeOrder" doc:"The names in cacheSizes, smallest first."`
-	DBExtensions   []string `json:"dbExtensions"`
-	Region         string   `json:"region,omitempty"`
-	Targets        []Target `json:"targets" doc:"The cloud's other fields hold for an environment that has no target."`
+	DBSizeOrder    []string       `json:"dbSizeOrder" doc:"The names in dbSizes, smallest first."`
+	CacheSizeOrder []string       `json:"cacheSizeOrder" doc:"The names in cacheSizes, smallest first."`
+	DBExtensions   []string       `json:"dbExtensions"`
+	Region         string         `json:"region,omitempty"`
+	Addons         []CatalogAddon `json:"addons,omitempty"`
+	Targets        []Target       `json:"targets" doc:"The cloud's other fields hold for an environment that has no target."`
 }
 
 // A Target is one of the places where a cloud's environments can live, and what it offers.
@@ -50,6 +51,7 @@ type Team struct {
 	Name      string    `json:"name"`
 	Namespace string    `json:"namespace"`
 	Targets   *[]string `json:"targets,omitempty" doc:"The only targets that the team may use; an empty name stands for a cloud's top-level settings. Absent, it may use any."` // A pointer keeps Team comparable.
+	Addons    *[]string `json:"addons,omitempty" doc:"The only add-ons that the team may use. Absent, it may use any."`
 }
 
 // A Session is a browser's sign-in, as the portal's routes under /auth give it.

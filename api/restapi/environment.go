@@ -52,10 +52,11 @@ type Environment struct {
 	ExpiryHeld           string                    `json:"expiryHeld,omitempty" doc:"Why it will not be deleted for now, whatever expiresAt says."`
 	EstimatedMonthlyCost *v1alpha1.Cost            `json:"estimatedMonthlyCost,omitempty"`
 
-	DatabaseFrom string                `json:"databaseFrom,omitempty" doc:"The environment whose database its Secret leads to, if that is not its own."`
-	Credentials  *v1alpha1.Credentials `json:"credentials,omitempty"`
-	Snapshots    []v1alpha1.Snapshot   `json:"snapshots,omitempty"`
-	Management   v1alpha1.Management   `json:"management,omitempty" enum:"Observed,Released" doc:"Set while nothing is changed in its cloud."`
+	DatabaseFrom string                 `json:"databaseFrom,omitempty" doc:"The environment whose database its Secret leads to, if that is not its own."`
+	Credentials  *v1alpha1.Credentials  `json:"credentials,omitempty"`
+	Snapshots    []v1alpha1.Snapshot    `json:"snapshots,omitempty"`
+	Addons       []v1alpha1.AddonStatus `json:"addons,omitempty" doc:"In the order in which they run."`
+	Management   v1alpha1.Management    `json:"management,omitempty" enum:"Observed,Released" doc:"Set while nothing is changed in its cloud."`
 }
 
 // EnvironmentList is one page, by namespace and name.

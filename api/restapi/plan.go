@@ -32,6 +32,8 @@ type Plan struct {
 	// Parameters are those that differ from the last accepted ones.
 	Parameters []FieldChange    `json:"parameters,omitempty"`
 	Resources  []ResourceChange `json:"resources"`
+	// Addons are all of the environment's, in order.
+	Addons []AddonStep `json:"addons,omitempty"`
 	// Changes are those that status.pendingChanges will list on the way.
 	Changes      []v1alpha1.PendingChange `json:"changes,omitempty"`
 	Consequences []Consequence            `json:"consequences"`

@@ -180,12 +180,12 @@ type Parameters struct {
 	RotateEvery string `json:"rotateEvery,omitempty"`
 
 	// Snapshots of the database, each taken when it joins the list. Taking one off
-	// deletes it, and waits for approval. Use labels of up to 24 lower-case letters,
+	// deletes it, and waits for approval. Use labels of up to 40 lower-case letters,
 	// digits and single inner hyphens, starting with a letter.
 	//
 	// +listType=set
 	// +kubebuilder:validation:MaxItems=20
-	// +kubebuilder:validation:items:MaxLength=24
+	// +kubebuilder:validation:items:MaxLength=40
 	// +kubebuilder:validation:items:Pattern=`^[a-z](-?[a-z0-9])*$`
 	Snapshots *[]string `json:"snapshots,omitempty"`
 
@@ -196,6 +196,12 @@ type Parameters struct {
 	// Take over an existing database or cache. Only an administrator can set it, at
 	// creation. Nothing is changed until the differences are approved.
 	ImportFrom *ImportFrom `json:"importFrom,omitempty"`
+
+	// What else to deliver, by its name in the platform's catalogue: jobs, charts,
+	// manifests and Terraform modules. They run after the database and the cache.
+	//
+	// +kubebuilder:validation:MaxProperties=100
+	Addons *map[string]Addon `json:"addons,omitempty"`
 }
 
 // RestoreFrom names the data that a new environment starts with.

@@ -45,10 +45,15 @@ type Status struct {
 	// The last rotation of the passwords, and when the next is due.
 	Credentials *Credentials `json:"credentials,omitempty"`
 
-	// The snapshots that the parameter snapshots has asked for.
+	// The snapshots that the parameter snapshots, or an add-on, has asked for.
 	//
 	// +listType=atomic
 	Snapshots []Snapshot `json:"snapshots,omitempty"`
+
+	// Each add-on and its state, in the order in which they run.
+	//
+	// +listType=atomic
+	Addons []AddonStatus `json:"addons,omitempty"`
 
 	// Set while appenv changes nothing in the cloud. Observed: an import waits for
 	// approval. Released: the resources will outlast the environment.
@@ -76,7 +81,7 @@ type Status struct {
 	// +listType=atomic
 	History []Revision `json:"history,omitempty"`
 
-	// Valid, DatabaseReady and CacheReady, beside Crossplane's own.
+	// Valid, DatabaseReady, CacheReady and AddonsReady, beside Crossplane's own.
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 }
 

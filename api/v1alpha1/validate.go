@@ -71,6 +71,9 @@ func (o Offer) Parse(raw any) (Parameters, error) {
 	if p.ImportFrom != nil {
 		p.checkImport(&problems)
 	}
+	if p.Addons != nil {
+		p.checkAddons(&problems)
+	}
 	return p, problems.Err()
 }
 

@@ -114,6 +114,9 @@ type Input struct {
 	// setting. One that would rename, replace, expose or unprotect data is refused.
 	Overrides map[string]Override `json:"overrides,omitempty"`
 
+	// The add-ons that environments can choose, by name.
+	Addons map[string]Addon `json:"addons,omitempty"`
+
 	// Settings for provider aws.
 	AWS AWS `json:"aws,omitempty"`
 

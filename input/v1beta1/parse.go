@@ -3,6 +3,7 @@ package v1beta1
 import (
 	_ "embed"
 	"maps"
+	"slices"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -78,5 +79,10 @@ func decode(raw map[string]any) (*Input, schema.Problems) {
 	in.checkAdded(raw, &problems)
 	in.checkDBParameters(&problems)
 	in.checkTags(&problems)
+	for _, name := range slices.Sorted(maps.Keys(in.Addons)) {
+		if entry, path := in.Addons[name], "input.addons."+name; !problems.Concern(path) {
+			entry.check(path, in.Tiers.Names(), &problems)
+		}
+	}
 	return in, problems
 }

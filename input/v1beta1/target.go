@@ -33,7 +33,7 @@ type Target struct {
 }
 
 // topLevelOnly are the settings that no target can override.
-var topLevelOnly = []string{"apiVersion", "kind", "provider", "targets", "sizeOrder", "secretNamespace", "membersFrom"}
+var topLevelOnly = []string{"apiVersion", "kind", "provider", "targets", "sizeOrder", "secretNamespace", "membersFrom", "addons"}
 
 // MarshalJSON writes the settings beside the target's own fields.
 func (t Target) MarshalJSON() ([]byte, error) {

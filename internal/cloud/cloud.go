@@ -9,6 +9,7 @@ import (
 	"github.com/acme/function-appenv/internal/cloud/azure"
 	"github.com/acme/function-appenv/internal/cloud/gcp"
 	"github.com/acme/function-appenv/internal/cloud/onprem"
+	"github.com/acme/function-appenv/internal/component/addons"
 	"github.com/acme/function-appenv/internal/component/borrowed"
 	"github.com/acme/function-appenv/internal/component/members"
 	"github.com/acme/function-appenv/internal/compose"
@@ -21,6 +22,7 @@ type Factory func(*compose.Builder) compose.Component
 var everywhere = []Factory{
 	borrowed.Component,
 	compose.ConnectionSecret,
+	addons.Component,
 	members.Component,
 }
 

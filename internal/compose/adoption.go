@@ -3,6 +3,7 @@ package compose
 import (
 	"cmp"
 	"fmt"
+	"maps"
 
 	"github.com/acme/function-appenv/api/v1alpha1"
 	"github.com/acme/function-appenv/internal/object"
@@ -16,6 +17,8 @@ type existing struct {
 	adopted Observed
 	// leaving is one that belongs to a deleted environment of the same name.
 	leaving object.Object
+	// leavingAddon is the same for an add-on, which must not hold up the services.
+	leavingAddon object.Object
 	// foreign is one that somebody else made.
 	foreign object.Object
 }
@@ -37,8 +40,30 @@ func (b *Builder) Adopted(key string) bool {
 }
 
 func (g *graph) findExisting() *existing {
-	env, x := g.Env, &existing{requirements: map[string]Selector{}, adopted: Observed{}}
-	for _, r := range g.Resources {
+	x := &existing{requirements: map[string]Selector{}, adopted: Observed{}}
+	x.find(g)
+	return x
+}
+
+// adopt builds the graph again, with what was found.
+func (x *existing) adopt(req *Request, cloud Cloud) (*graph, error) {
+	build := func() (*graph, error) {
+		maps.Copy(x.adopted, req.Observed)
+		// What was adopted may tell of another target.
+		return buildWanted(readEnvironment(req, x.adopted), cloud, x.adopted)
+	}
+	hasRecord := x.adopted.Has(KeyAddonRecord)
+	g, err := build()
+	if err != nil || !hasRecord {
+		return g, err
+	}
+	x.find(g) // The record names more.
+	return build()
+}
+
+func (x *existing) find(g *graph) {
+	env := g.Env
+	for _, r := range g.parts {
 		if g.Observed.Has(r.Key) {
 			continue
 		}
@@ -53,14 +78,15 @@ func (g *graph) findExisting() *existing {
 		case !found.Terminating() && !env.composed(found, r.Key):
 			x.foreign = found
 		case found.Terminating() || env.awaitsCollection(found):
-			if x.leaving == nil {
+			if r.follows() {
+				x.leavingAddon = found
+			} else if x.leaving == nil {
 				x.leaving = found
 			}
 		default:
 			x.adopted[r.Key] = ObservedResource{Object: found}
 		}
 	}
-	return x
 }
 
 // composed reports whether o was composed for an environment of this name.
@@ -91,11 +117,17 @@ func (x *existing) check(env *Environment) error {
 // holdBack creates nothing while a predecessor is being torn down: even a
 // resource whose own name is free could be linked to one that is about to go.
 func (x *existing) holdBack(g *graph) {
-	if x.leaving == nil {
+	leaving := x.leaving
+	if leaving == nil {
+		leaving = x.leavingAddon
+	}
+	if leaving == nil {
 		return
 	}
-	reason := fmt.Sprintf("%s %q of an earlier environment is still being deleted", x.leaving.Kind(), x.leaving.Name())
+	reason := fmt.Sprintf("%s %q of an earlier environment is still being deleted", leaving.Kind(), leaving.Name())
 	for _, p := range g.parts {
-		p.Wait = reason
+		if x.leaving != nil || p.follows() {
+			p.Wait = reason
+		}
 	}
 }

@@ -39,10 +39,16 @@ type Builder struct {
 	// and Lent is where that is.
 	Lender string
 	Lent   Address
+	// LentRestorable is true if that database can be restored to a moment.
+	LentRestorable bool
+	// TakesSnapshots is true if add-ons can have snapshots of the environment's own database.
+	TakesSnapshots bool
 	// Unmanaged, if set, says why the cloud is only observed. Nothing that would be
 	// new to it is then created.
 	Unmanaged string
 
+	// parts follow Resources.
+	parts    []part
 	searches map[string]Search
 	// without names the service that the environment lacks, if any.
 	without string
@@ -74,6 +80,16 @@ func (b *Builder) Built(key string) *Resource {
 		}
 	}
 	return nil
+}
+
+// DataOf returns the keys of the resources that hold the data of a service that is built.
+func (b *Builder) DataOf(service string) (keys []string) {
+	for i, p := range b.parts {
+		if r := &b.Resources[i]; p.node.Name == service && r.Lifecycle == v1alpha1.LifecycleData && !r.Unclaimed {
+			keys = append(keys, r.Key)
+		}
+	}
+	return keys
 }
 
 // Refuse stops the environment, for a reason that no one field is to blame for.

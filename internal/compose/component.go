@@ -44,6 +44,9 @@ type Component struct {
 	Build func()
 	// WriteStatus, if set, fills in the component's own fields of the status.
 	WriteStatus func(*v1alpha1.Status)
+	// Follow is set on the one component that acts on how the services are doing. It
+	// comes last, and may still change the objects that it has built.
+	Follow func(Outlook) Verdict
 }
 
 // A Service says how a component appears to applications.

@@ -44,6 +44,8 @@ type Result struct {
 	Conditions []Condition
 	// Changes are those in the status, with their effects.
 	Changes []Change
+	// Steps are the add-ons', in order.
+	Steps []Step
 	// Overrides are the patches that Desired already has.
 	Overrides []Override
 	// Notes are for a plan; see Builder.
@@ -113,14 +115,11 @@ func Compose(req *Request, clouds map[string]Cloud) (*Result, error) {
 	}
 	existing := g.findExisting()
 	if len(existing.adopted) > 0 {
-		maps.Copy(existing.adopted, req.Observed)
-		// What was adopted may tell of another target.
-		env = readEnvironment(req, existing.adopted)
-		if g, err = buildWanted(env, cloud, existing.adopted); err != nil {
+		if g, err = existing.adopt(req, cloud); err != nil {
 			return nil, err
 		}
 	}
-	if err := cmp.Or(g.checkParameters(), existing.check(env), g.refusal); err != nil {
+	if err := cmp.Or(g.checkParameters(), existing.check(g.Env), g.refusal); err != nil {
 		return nil, err
 	}
 

@@ -2,6 +2,7 @@ package compose
 
 import (
 	"iter"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -124,7 +125,7 @@ func readEnvironment(req *Request, observed Observed) *Environment {
 	env.Namespace, env.Name = xr.KnownAs()
 
 	problems := checkName(env.Name)
-	all, errSettings := v1beta1.Parse(req.Input)
+	all, errSettings := v1beta1.Parse(withoutCatalogue(req.Input))
 	misplaced := env.place(all, observed)
 	var err error
 	env.Parameters, err = env.parseParameters()
@@ -149,6 +150,29 @@ func readEnvironment(req *Request, observed Observed) *Environment {
 	return env
 }
 
+// withoutCatalogue leaves each entry to the environments that choose it.
+func withoutCatalogue(input object.Object) object.Object {
+	if _, has := input[SettingAddons]; has {
+		input = maps.Clone(input)
+		delete(input, SettingAddons)
+	}
+	return input
+}
+
+// SettingAddons holds the catalogue. In a request it may be deferred.
+const SettingAddons = "addons"
+
+// Catalogue returns the entries as they are written.
+func (e *Environment) Catalogue() object.Object { return e.input.Child(SettingAddons) }
+
+// Refused reports whether Kubernetes found a resource invalid in the last reconcile.
+func (e *Environment) Refused(key string) bool { return slices.Contains(e.refused, key) }
+
+// HasCondition reports whether the XR has one of that type, which Crossplane never removes.
+func (e *Environment) HasCondition(conditionType string) bool {
+	return e.composite.Condition(conditionType).Status != ""
+}
+
 // refuseWithoutNamespace is for the parameters that reach for what is beside the environment.
 func refuseWithoutNamespace(p *v1alpha1.Parameters, problems *schema.Problems) {
 	refuse := func(name string, set bool) {
@@ -156,6 +180,7 @@ func refuseWithoutNamespace(p *v1alpha1.Parameters, problems *schema.Problems) {
 			problems.Addf("spec.parameters."+name, "is not offered with claims or cluster-scoped environments; remove it")
 		}
 	}
+	refuse("addons", p.Addons != nil)
 	refuse("databaseFrom", p.DatabaseFrom != nil)
 	refuse("importFrom", p.ImportFrom != nil)
 	refuse("restoreFrom", p.RestoreFrom != nil)

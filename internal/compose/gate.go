@@ -27,6 +27,9 @@ func (e *Environment) MissingApproval(wanted ...string) string {
 	return ""
 }
 
+// Approves reports whether the user has given that code.
+func (e *Environment) Approves(code string) bool { return e.approval == code }
+
 // Pass returns the value to send, and records the change. asked is the value
 // that was last sent. Going back to what is running needs no approval. Losing
 // data needs it whatever the tier says, since a new setting can cause that too.

@@ -16,10 +16,10 @@ type graph struct {
 	// Each node comes after those that it depends on.
 	nodes    []*node
 	services []*node
-	// parts follow Resources.
-	parts []part
 	// unwanted names a service that exists, and that the parameters leave out.
 	unwanted string
+	// passwords are gathered when a message first needs them.
+	passwords []string
 }
 
 type node struct {
@@ -52,10 +52,11 @@ const usualResources = 12
 
 // buildGraph builds every component but those of the service named without.
 func buildGraph(env *Environment, cloud Cloud, observed Observed, without string) (*graph, error) {
-	g := &graph{cloud: cloud, parts: make([]part, 0, usualResources), Builder: Builder{
+	g := &graph{cloud: cloud, Builder: Builder{
 		// A copy, since a component may suspend its expiry.
 		Env: new(*env), Observed: observed, without: without, Resources: make([]Resource, 0, usualResources), Requirements: map[string]Selector{},
-		compared: make([]v1alpha1.PendingChange, 0, usualResources), published: observed[KeyConnectionSecret].SecretData(),
+		compared: make([]v1alpha1.PendingChange, 0, usualResources), parts: make([]part, 0, usualResources),
+		published: observed[KeyConnectionSecret].SecretData(),
 	}}
 	components := cloud.Components(&g.Builder)
 	if without != "" {

@@ -52,7 +52,7 @@ func digest(parameters v1alpha1.Parameters) string {
 // checkTTL repeats the XRD's rules, from the parameters last accepted. Since a
 // ttl counts from creation, a new or shorter one could expire at once.
 func checkTTL(env *Environment, problems *schema.Problems) {
-	last, ttl := env.lastParameters(), env.Parameters.TTL
+	last, ttl := env.LastParameters(), env.Parameters.TTL
 	if last == nil || ttl == "" {
 		return
 	}
@@ -67,7 +67,7 @@ func checkTTL(env *Environment, problems *schema.Problems) {
 // checkImport repeats the XRD's rule. A later importFrom would abandon the database
 // that there is, and without it the one that was imported would be rebuilt as ours.
 func checkImport(env *Environment, problems *schema.Problems) {
-	if last := env.lastParameters(); last != nil && !reflect.DeepEqual(last.ImportFrom, env.Parameters.ImportFrom) {
+	if last := env.LastParameters(); last != nil && !reflect.DeepEqual(last.ImportFrom, env.Parameters.ImportFrom) {
 		problems.Addf("spec.parameters.importFrom", "can only be set when the environment is created, and then stays as it is; put it back as it was")
 	}
 }
@@ -80,8 +80,8 @@ func (e *Environment) expiresAt() *metav1.Time {
 	return &metav1.Time{Time: e.Created().Add(e.Parameters.Lifetime())}
 }
 
-// lastParameters returns those that were last accepted, or nil.
-func (e *Environment) lastParameters() *v1alpha1.Parameters {
+// LastParameters returns those that were last accepted, or nil.
+func (e *Environment) LastParameters() *v1alpha1.Parameters {
 	if record := e.Previous.History; len(record) > 0 {
 		return &record[len(record)-1].Parameters
 	}

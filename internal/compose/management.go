@@ -12,10 +12,7 @@ const releasedNotice = "It is released, so what it has created is left to run by
 // holdUnmanaged creates nothing for an environment that only observes, apart from
 // what stays within the cluster and holds no data.
 func (g *graph) holdUnmanaged() {
-	reason := g.Unmanaged
-	if g.Env.Released {
-		reason = "the environment is released"
-	}
+	reason := g.unmanaged()
 	if reason == "" {
 		return
 	}
@@ -26,6 +23,13 @@ func (g *graph) holdUnmanaged() {
 			p.Wait = cmp.Or(p.Wait, reason)
 		}
 	}
+}
+
+func (g *graph) unmanaged() string {
+	if g.Env.Released {
+		return "the environment is released"
+	}
+	return g.Unmanaged
 }
 
 var onlyObserve = []string{"Observe"}

@@ -2,6 +2,7 @@ package compose
 
 import (
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -30,6 +31,19 @@ func (g *graph) redact(message string) string {
 	if message == "" {
 		return ""
 	}
+	if g.passwords == nil {
+		g.passwords = g.knownPasswords()
+	}
+	for _, password := range g.passwords {
+		quoted := strconv.Quote(password)
+		for _, form := range []string{password, Escape(password), quoted[1 : len(quoted)-1]} {
+			message = strings.ReplaceAll(message, form, "[redacted]")
+		}
+	}
+	return message
+}
+
+func (g *graph) knownPasswords() []string {
 	var passwords []string
 	for _, n := range g.nodes {
 		passwords = append(append(passwords, n.Password), n.Withheld...)
@@ -37,17 +51,11 @@ func (g *graph) redact(message string) string {
 	for _, n := range g.services {
 		passwords = append(passwords, g.published[n.Service.PasswordKey])
 	}
-	for _, r := range g.Resources {
-		passwords = append(passwords, g.Observed.Password(r.Key))
-	}
-	for _, password := range passwords {
-		if password == "" {
-			continue
-		}
-		quoted := strconv.Quote(password)
-		for _, form := range []string{password, Escape(password), quoted[1 : len(quoted)-1]} {
-			message = strings.ReplaceAll(message, form, "[redacted]")
+	passwords = append(passwords, g.published["PGPASSWORD"]) // It may be a lender's.
+	for _, p := range g.parts {
+		if !p.follows() {
+			passwords = append(passwords, g.Observed.Password(p.Key))
 		}
 	}
-	return message
+	return slices.DeleteFunc(passwords, func(password string) bool { return password == "" })
 }

@@ -67,7 +67,7 @@ func (g *graph) checkOverrides(problems *schema.Problems) {
 		if !forOne {
 			cloud, key, candidates = g.Env.Settings.Provider, name, slices.Collect(maps.Values(catalogue))
 		}
-		composed := cloud == g.Env.Settings.Provider && slices.ContainsFunc(g.Resources, func(r Resource) bool { return r.Key == key })
+		composed := cloud == g.Env.Settings.Provider && slices.ContainsFunc(g.Resources, func(r Resource) bool { return r.Key == key && !IsAddonKey(key) })
 		switch {
 		case composed, slices.ContainsFunc(candidates, func(k Keys) bool { return k.has(key) }):
 		case forOne && catalogue[cloud] == nil:
@@ -93,6 +93,9 @@ func (g *graph) override(result *Result) {
 	}
 	keys := g.catalogue()[settings.Provider]
 	for _, p := range g.parts {
+		if p.follows() {
+			continue // The catalogue says all that there is to say of these.
+		}
 		patched, observed := p.Object, g.Observed[p.Key].Object
 		families := slices.DeleteFunc(slices.Sorted(maps.Keys(keys)), func(family string) bool { return !keys.isIn(family, p.Key) })
 		for _, name := range append(families, p.Key) {

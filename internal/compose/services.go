@@ -70,7 +70,7 @@ func buildWanted(env *Environment, cloud Cloud, observed Observed) (*graph, erro
 // leavesBehind reports whether one of the environment's resources is not built.
 func (g *graph) leavesBehind() bool {
 	for key, r := range g.Observed {
-		if r.Label(v1alpha1.LabelProvider) != "" && !slices.ContainsFunc(g.Resources, func(built Resource) bool { return built.Key == key }) {
+		if !IsAddonKey(key) && r.Label(v1alpha1.LabelProvider) != "" && !slices.ContainsFunc(g.Resources, func(built Resource) bool { return built.Key == key }) {
 			return true
 		}
 	}
@@ -87,7 +87,7 @@ func (g *graph) checkKeepsDatabase(problems *schema.Problems) {
 	if g.Env.Parameters.Has(v1alpha1.ServiceDatabase) {
 		return
 	}
-	if last := g.Env.lastParameters(); g.unwanted == database || (last != nil && last.Has(v1alpha1.ServiceDatabase)) {
+	if last := g.Env.LastParameters(); g.unwanted == database || (last != nil && last.Has(v1alpha1.ServiceDatabase)) {
 		problems.Addf("spec.parameters.services", "[cache] would drop the database, which is never done; put database back, and to be rid of it, delete the environment")
 	}
 }
@@ -102,7 +102,7 @@ func (e *Environment) adds(service string) bool {
 			return c.To == bothServices
 		}
 	}
-	last := e.lastParameters()
+	last := e.LastParameters()
 	return last != nil && lacking(last) == service
 }
 

@@ -24,7 +24,9 @@ func (g *graph) result() *Result {
 	g.holdUnmanaged()
 	for i := range g.parts {
 		p := &g.parts[i]
-		if g.withheld(p.Resource) {
+		if p.follows() {
+			p.Health = Health{State: v1alpha1.ResourceReady, Exists: true}
+		} else if g.withheld(p.Resource) {
 			p.Health = Health{State: v1alpha1.ResourceWaiting, Message: p.Wait}
 		}
 		p.Message = OneLine(g.redact(p.Message))
@@ -34,21 +36,11 @@ func (g *graph) result() *Result {
 		Provider:   env.Settings.Provider,
 		Status:     v1alpha1.Status{Target: env.Target, Protected: env.Protect, History: env.history()},
 		Conditions: []Condition{{Type: v1alpha1.ConditionValid, Holds: true, Reason: v1alpha1.ReasonAccepted}},
-		Changes:    g.Changes,
 		Notes:      g.Notes,
 		Events:     append(g.withdrawn(), g.events...),
 		Recheck:    g.recheck(),
 	}
 	status := &result.Status
-	status.Phase, status.Message, result.Usable = g.phase()
-	if env.Released {
-		g.Notices = append(g.Notices, releasedNotice)
-	}
-	status.Message = strings.Join(append([]string{status.Message}, g.Notices...), " ")
-	if status.Phase != env.Previous.Phase {
-		warning := status.Phase == v1alpha1.PhaseFailed || status.Phase == v1alpha1.PhaseDegraded
-		result.Events = append(result.Events, Event{Warning: warning, Reason: string(status.Phase), Message: status.Message})
-	}
 	for _, n := range g.nodes {
 		status.Protected = status.Protected || n.Protected
 		if n.Service != nil && !n.replaced {
@@ -59,7 +51,8 @@ func (g *graph) result() *Result {
 		}
 	}
 	result.Conditions = append(result.Conditions, g.formerConditions()...)
-	for _, c := range g.Changes {
+	g.conclude(result)
+	for _, c := range result.Changes {
 		status.PendingChanges = append(status.PendingChanges, c.PendingChange)
 	}
 	status.EstimatedMonthlyCost, result.RunningCost = g.bill.totals(env.Settings.Prices)
@@ -77,6 +70,27 @@ func (g *graph) result() *Result {
 	return result
 }
 
+// conclude gives the result its phase and its changes.
+func (g *graph) conclude(result *Result) {
+	status := &result.Status
+	verdict := g.follow(status)
+	if verdict.Condition.Type != "" {
+		result.Conditions = append(result.Conditions, verdict.Condition)
+	}
+	result.Changes, result.Steps = append(g.Changes, verdict.Changes...), verdict.Steps //nolint:gocritic // The graph is done with them.
+
+	status.Phase, status.Message, result.Usable = g.phase()
+	status.Phase, status.Message = verdict.amend(status.Phase, status.Message)
+	if g.Env.Released {
+		g.Notices = append(g.Notices, releasedNotice)
+	}
+	status.Message = strings.Join(append([]string{status.Message}, g.Notices...), " ")
+	if status.Phase != g.Env.Previous.Phase {
+		warning := status.Phase == v1alpha1.PhaseFailed || status.Phase == v1alpha1.PhaseDegraded
+		result.Events = append(result.Events, Event{Warning: warning, Reason: string(status.Phase), Message: status.Message})
+	}
+}
+
 func (g *graph) withheld(r *Resource) bool { return r.Wait != "" && !g.Observed.Has(r.Key) }
 
 func (g *graph) recheck() time.Duration {
@@ -90,12 +104,15 @@ func (g *graph) recheck() time.Duration {
 }
 
 func (g *graph) addResources(result *Result) {
-	result.Desired, result.Status.Resources = make([]Desired, 0, len(g.parts)), make([]v1alpha1.ResourceStatus, len(g.parts))
-	for i, p := range g.parts {
+	result.Desired, result.Status.Resources = make([]Desired, 0, len(g.parts)), make([]v1alpha1.ResourceStatus, 0, len(g.parts))
+	for _, p := range g.parts {
 		if p.Key == KeyConnectionSecret {
 			result.Status.ConnectionSecret = p.Object.Name()
 		}
-		result.Status.Resources[i] = v1alpha1.ResourceStatus{Key: p.Key, Kind: p.Object.Kind(), Service: p.node.service(), State: p.State, Message: p.Message}
+		if !p.follows() {
+			result.Status.Resources = append(result.Status.Resources,
+				v1alpha1.ResourceStatus{Key: p.Key, Kind: p.Object.Kind(), Service: p.node.service(), State: p.State, Message: p.Message})
+		}
 		if g.withheld(p.Resource) || p.Unclaimed {
 			continue
 		}

@@ -58,7 +58,7 @@ func (e *Environment) home(observed Observed) (target string, settled bool) {
 }
 
 func (e *Environment) lastTier(observed Observed) v1alpha1.Tier {
-	if last := e.lastParameters(); last != nil {
+	if last := e.LastParameters(); last != nil {
 		return last.Tier
 	}
 	var tier string

@@ -114,12 +114,20 @@ func harmTo(key string, observed object.Object, r compose.Desired, cacheless boo
 	switch lifecycle, declared := lifecycleOf(key, observed, rules), recorded(desired); {
 	case kept(lifecycle) && !kept(declared):
 		return "stop keeping"
-	case lifecycle == v1alpha1.LifecycleRunOnce && !object.Covers(observed.Get("spec"), desired.Get("spec")):
+	case lifecycle == v1alpha1.LifecycleRunOnce && !object.Covers(observed.Get("spec"), workOf(desired.Child("spec"))):
 		return "run again"
 	case lifecycle == v1alpha1.LifecycleCredential, declared == v1alpha1.LifecycleCredential:
 		return harmToCredentials(key, observed, desired, cacheless)
 	}
 	return ""
+}
+
+// workOf leaves out what only says which Job it is, and whether it may go on.
+func workOf(spec object.Object) map[string]any {
+	spec = maps.Clone(spec)
+	delete(spec, "selector")
+	delete(spec, "suspend")
+	return spec
 }
 
 // movedField returns a path that says where the data lives and would change.

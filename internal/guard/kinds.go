@@ -103,6 +103,10 @@ var kinds = map[groupKind]rules{
 
 	{"postgresql.cnpg.io", "Cluster"}: {holdsData: true, pinned: []string{"spec.storage.storageClass"}},
 
+	// Under another name or configuration, each would start again from nothing.
+	{"opentofu", "Workspace"}:           {named: true, pinned: part()},
+	{"helm.m.crossplane.io", "Release"}: {named: true, pinned: part("namespace")},
+
 	// An earlier Composition may have held the environment's data in these.
 	{"rds.aws", "Cluster"}:                          {holdsData: true},
 	{"elasticache.aws", "Cluster"}:                  {holdsData: true},

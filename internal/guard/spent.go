@@ -13,12 +13,18 @@ import (
 
 var rotationKey = regexp.MustCompile(`^(db-login|db-owner|cache-login)-[0-9a-f]+$`)
 
+var addonGroups = []string{"helm.m.crossplane.io", "kustomize.toolkit.fluxcd.io", "opentofu.m.upbound.io"}
+
 // spent reports whether a kept resource may go, after an earlier response has marked
-// it: a snapshot that the user no longer lists, or a rotation's password that nothing uses.
+// it: a snapshot that the user no longer lists, an add-on whose removal was approved, or
+// a rotation's password that nothing uses.
 func spent(key string, req *compose.Request, result *compose.Result) bool {
 	observed := req.Observed[key].Object
 	if observed.Annotation(v1alpha1.AnnotationDropped) == "" {
 		return false
+	}
+	if strings.HasPrefix(key, "addon-") {
+		return slices.Contains(addonGroups, observed.Group())
 	}
 	if label, isSnapshot := strings.CutPrefix(key, "db-snapshot-"); isSnapshot {
 		return !rulesFor(observed).holdsData && !slices.Contains(req.Composite.Texts("spec.parameters.snapshots"), label)

@@ -3,6 +3,7 @@ package object_test
 import (
 	"encoding/json"
 	"maps"
+	"fmt"
 	"math/rand/v2"
 	"reflect"
 	"regexp"
@@ -46,6 +47,8 @@ func spoil(r *rand.Rand, value any, odd bool) any {
 	return value
 }
 
+var inValues = regexp.MustCompile(`addons\.(values|outputs) of type`)
+
 func TestFillIsARoundTripThroughJSON(t *testing.T) {
 	targets := []func() any{
 		func() any { return v1beta1.Default() },
@@ -59,7 +62,10 @@ func TestFillIsARoundTripThroughJSON(t *testing.T) {
 		// Times and metadata would send every value through JSON.
 		randfill.NewWithSeed(int64(seed)).NumElements(0, 3).
 			SkipFieldsWithPattern(regexp.MustCompile("ObjectMeta|Conditions|ExpiresAt")).
-			Funcs(func(n *int, c randfill.Continue) { *n = c.Intn(100) }, func(raw *json.RawMessage, _ randfill.Continue) { *raw = []byte(`{"a":null}`) }).Fill(random)
+			Funcs(func(n *int, c randfill.Continue) { *n = c.Intn(100) }, func(raw *json.RawMessage, _ randfill.Continue) { *raw = []byte(`{"a":null}`) },
+				func(v *v1alpha1.Values, c randfill.Continue) {
+					*v = v1alpha1.Values{"text": c.String(0), "list": []any{c.Float64(), nil}, "block": map[string]any{"on": c.Bool()}}
+				}).Fill(random)
 		var value any
 		if err := roundTrip(&value, random); err != nil {
 			t.Fatal(err)
@@ -68,8 +74,8 @@ func TestFillIsARoundTripThroughJSON(t *testing.T) {
 
 		want, got := target(), target()
 		wantErr, gotErr := roundTrip(want, value), object.Fill(got, value)
-		// The settings have types that decode themselves, at whose error JSON stops midway.
-		if _, settings := want.(*v1beta1.Input); settings && wantErr != nil && gotErr != nil {
+		// The settings and add-ons' values have types that decode themselves, at whose error JSON stops midway.
+		if _, settings := want.(*v1beta1.Input); (settings || inValues.MatchString(fmt.Sprint(wantErr))) && wantErr != nil && gotErr != nil {
 			continue
 		}
 		if diff := cmp.Diff(want, got, cmp.AllowUnexported(v1beta1.Target{})); diff != "" || (wantErr == nil) != (gotErr == nil) {

@@ -43,12 +43,12 @@ func (s *Schema) allowed() string {
 	switch {
 	case s.Enum != nil:
 		return OneOf(s.Enum)
-	case s.Type == "integer" && s.Minimum != nil && s.Maximum != nil:
-		return fmt.Sprintf("a whole number from %d to %d", *s.Minimum, *s.Maximum)
+	case s.Type == "" && s.Pattern == nil:
+		return "any value"
 	case s.Type == "integer":
-		return "a whole number"
-	case s.Type == "number" && s.Minimum != nil:
-		return fmt.Sprintf("a plain number, of at least %d", *s.Minimum)
+		return "a whole number" + s.bounds()
+	case s.Type == "number":
+		return "a plain number" + s.bounds()
 	case s.Type == "boolean":
 		return "true or false"
 	case s.Type == "object":
@@ -63,7 +63,29 @@ func (s *Schema) allowed() string {
 	if _, advice, found := strings.Cut(strings.Join(strings.Fields(s.Description), " "), "Use "); found {
 		return strings.TrimSuffix(advice, ".")
 	}
-	return "text"
+	var rules []string
+	if s.MinLength > 0 {
+		rules = append(rules, fmt.Sprintf("has at least %d characters", s.MinLength))
+	}
+	if s.MaxLength > 0 {
+		rules = append(rules, fmt.Sprintf("has at most %d characters", s.MaxLength))
+	}
+	if s.Pattern != nil {
+		rules = append(rules, "matches "+s.Pattern.String())
+	}
+	return strings.TrimSuffix("text that "+Join(rules, "and"), " that ")
+}
+
+func (s *Schema) bounds() string {
+	switch {
+	case s.Minimum != nil && s.Maximum != nil:
+		return " from " + show(*s.Minimum) + " to " + show(*s.Maximum)
+	case s.Minimum != nil:
+		return ", of at least " + show(*s.Minimum)
+	case s.Maximum != nil:
+		return ", of at most " + show(*s.Maximum)
+	}
+	return ""
 }
 
 // NotOneOf explains that value is none of the choices.

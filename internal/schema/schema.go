@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strconv"
 	"time"
+	"unicode/utf8"
 
 	"github.com/acme/function-appenv/internal/object"
 )
@@ -27,6 +28,7 @@ type Schema struct {
 	Required             []string           `json:"required"`
 	AdditionalProperties *Schema            `json:"additionalProperties"`
 	PropertyNames        *Schema            `json:"propertyNames"`
+	MaxProperties        int                `json:"maxProperties"`
 	MaxItems             int                `json:"maxItems"`
 	UniqueItems          bool               `json:"uniqueItems"`
 	Items                *Schema            `json:"items"`
@@ -34,9 +36,10 @@ type Schema struct {
 	Enum                 []string           `json:"enum"`
 	Pattern              *regexp.Regexp     `json:"pattern"`
 	Format               string             `json:"format"`
+	MinLength            int                `json:"minLength"`
 	MaxLength            int                `json:"maxLength"`
-	Minimum              *int               `json:"minimum"`
-	Maximum              *int               `json:"maximum"`
+	Minimum              *float64           `json:"minimum"`
+	Maximum              *float64           `json:"maximum"`
 }
 
 // MustParse reads a generated schema. It panics on a keyword that Decode would
@@ -108,6 +111,8 @@ func (s *Schema) check(path string, value any, problems *Problems) any {
 		if s.Type == "array" {
 			return s.checkList(path, v, problems)
 		}
+	case Unknown:
+		return v
 	case bool:
 		if s.Type == "boolean" || s.Type == "scalar" {
 			return v
@@ -126,6 +131,10 @@ func (s *Schema) check(path string, value any, problems *Problems) any {
 }
 
 func (s *Schema) checkObject(path string, fields map[string]any, problems *Problems) map[string]any {
+	if s.MaxProperties > 0 && len(fields) > s.MaxProperties {
+		problems.Addf(path, "has %d entries; keep at most %d", len(fields), s.MaxProperties)
+		fields = nil
+	}
 	valid := make(map[string]any, len(fields))
 	for name, property := range s.Properties {
 		if property.Default != nil {
@@ -146,6 +155,8 @@ func (s *Schema) checkObject(path string, fields map[string]any, problems *Probl
 			problems.Addf(path+"."+name, "%s is not allowed as a name; use %s", show(name), s.PropertyNames.allowed())
 		case property.Type == "": // In a patch, null means something.
 			valid[name] = fields[name]
+		case fields[name] == nil && property.Default != nil:
+			valid[name] = property.Default
 		case fields[name] != nil: // Kubernetes, too, reads null as absent.
 			if value := property.check(path+"."+name, fields[name], problems); value != nil {
 				valid[name] = value
@@ -172,7 +183,7 @@ func (s *Schema) checkList(path string, items []any, problems *Problems) any {
 	valid := make([]any, len(items))
 	for i, item := range items {
 		valid[i] = s.Items.check(path+"["+strconv.Itoa(i)+"]", item, problems)
-		if s.UniqueItems && valid[i] != nil && slices.Contains(valid[:i], valid[i]) {
+		if s.UniqueItems && valid[i] != nil && slices.ContainsFunc(valid[:i], func(other any) bool { return object.Equal(other, valid[i]) }) {
 			problems.Addf(path, "has %s twice; list each once", show(item))
 		}
 	}
@@ -189,14 +200,16 @@ func (s *Schema) allowsText(text string) bool {
 		}
 	}
 	return (s.Enum == nil || slices.Contains(s.Enum, text)) &&
-		(s.MaxLength == 0 || len(text) <= s.MaxLength) &&
+		(s.MaxLength == 0 || len(text) <= s.MaxLength || utf8.RuneCountInString(text) <= s.MaxLength) &&
+		(s.MinLength == 0 || utf8.RuneCountInString(text) >= s.MinLength) &&
 		(s.Pattern == nil || s.Pattern.MatchString(text))
 }
 
 func (s *Schema) allowsNumber(n float64) bool {
 	return (s.Type == "number" || s.Type == "scalar" || (s.Type == "integer" && n == math.Trunc(n))) &&
-		(s.Minimum == nil || n >= float64(*s.Minimum)) &&
-		(s.Maximum == nil || n <= float64(*s.Maximum))
+		(s.Minimum == nil || n >= *s.Minimum) &&
+		(s.Enum == nil || slices.Contains(s.Enum, show(n))) &&
+		(s.Maximum == nil || n <= *s.Maximum)
 }
 
 func number(value any) (float64, bool) {

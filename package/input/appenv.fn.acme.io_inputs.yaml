@@ -22,6 +22,194 @@ spec:
           partial block overrides the defaults key by key. A change never moves an
           existing environment's account, region, network, Secrets, names or version.
         properties:
+          addons:
+            additionalProperties:
+              description: |-
+                An Addon is one entry of the catalogue. It has exactly one of job, helm, kustomize
+                and terraform.
+              properties:
+                approval:
+                  description: The tiers on which each run waits for approval. Use
+                    the names of tiers.
+                  items:
+                    type: string
+                  type: array
+                description:
+                  description: One line for the people who choose it.
+                  maxLength: 200
+                  type: string
+                helm:
+                  description: A chart, which provider-helm installs.
+                  properties:
+                    chart:
+                      description: Where the chart is.
+                      properties:
+                        name:
+                          description: The chart's name in the repository.
+                          type: string
+                        plainHttp:
+                          description: Reach an OCI registry without TLS.
+                          type: boolean
+                        pullSecret:
+                          description: A Secret in each team's namespace, with the
+                            repository's username and password.
+                          type: string
+                        repository:
+                          description: Use a URL that starts with oci://, https://
+                            or http://.
+                          pattern: ^(oci|https?)://\S+$
+                          type: string
+                        version:
+                          description: An exact version, or a reference to one.
+                          type: string
+                      required:
+                      - name
+                      - repository
+                      - version
+                      type: object
+                    values:
+                      description: Values that are laid over the environment's.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                  required:
+                  - chart
+                  type: object
+                holdsData:
+                  description: Removing it waits for approval.
+                  type: boolean
+                job:
+                  description: Runs once for each set of values, with the connection
+                    Secret as its environment.
+                  properties:
+                    args:
+                      description: Replaces the image's arguments.
+                      items:
+                        type: string
+                      type: array
+                    command:
+                      description: Replaces the image's entry point.
+                      items:
+                        type: string
+                      type: array
+                    env:
+                      additionalProperties:
+                        type: string
+                      description: More variables. One that refers to a value which
+                        is not given is left out.
+                      type: object
+                    image:
+                      description: The container's image.
+                      type: string
+                    memoryMiB:
+                      description: The memory that it requests, and is limited to.
+                        The default is 512.
+                      maximum: 262144
+                      minimum: 16
+                      type: integer
+                    milliCpu:
+                      description: The processor time that it requests. The default
+                        is 100.
+                      maximum: 64000
+                      minimum: 1
+                      type: integer
+                    runAsUser:
+                      description: The default is 65534.
+                      maximum: 2147483647
+                      minimum: 1
+                      type: integer
+                  required:
+                  - image
+                  type: object
+                keepSnapshots:
+                  description: How many of those snapshots are kept. The default is
+                    3.
+                  maximum: 20
+                  minimum: 2
+                  type: integer
+                kustomize:
+                  description: Manifests, which Flux applies.
+                  properties:
+                    path:
+                      description: The folder. The default is the source's root.
+                      type: string
+                    source:
+                      description: The Flux source that holds the folder.
+                      properties:
+                        kind:
+                          description: GitRepository, OCIRepository or Bucket.
+                          enum:
+                          - GitRepository
+                          - OCIRepository
+                          - Bucket
+                          type: string
+                        name:
+                          description: The source's name.
+                          type: string
+                        namespace:
+                          description: The default is flux-system.
+                          type: string
+                      required:
+                      - kind
+                      - name
+                      type: object
+                    values:
+                      description: Values that are laid over the environment's.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                  required:
+                  - source
+                  type: object
+                onFailure:
+                  description: |-
+                    With stop, the default, what depends on a failed add-on keeps its last values. With
+                    continue it goes ahead. rollback is stop, and returns to the last values that worked.
+                  enum:
+                  - stop
+                  - continue
+                  - rollback
+                  type: string
+                retries:
+                  description: How often a run is tried again before it counts as
+                    failed.
+                  maximum: 10
+                  minimum: 0
+                  type: integer
+                schema:
+                  description: A JSON Schema for an environment's values. Without
+                    one, any are taken.
+                  type: object
+                  x-kubernetes-preserve-unknown-fields: true
+                snapshotBefore:
+                  description: Take a snapshot of the database before each run.
+                  type: boolean
+                terraform:
+                  description: A module, which provider-opentofu applies.
+                  properties:
+                    module:
+                      description: The module's address, such as git::https://git.example.com/modules//bucket?ref=v3.
+                      type: string
+                    values:
+                      description: Values that are laid over the environment's.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                  required:
+                  - module
+                  type: object
+                tiers:
+                  description: The tiers that get it. It is skipped on the others.
+                    Unset, all do. Use the names of tiers.
+                  items:
+                    type: string
+                  type: array
+                timeout:
+                  description: |-
+                    How long a try may take; for a job, all its tries together. The default is 10m,
+                    and for terraform its provider's. Use seconds, minutes or hours, such as 90s or 10m.
+                  pattern: ^[1-9][0-9]{0,4}[smh]$
+                  type: string
+              type: object
+            description: The add-ons that environments can choose, by name.
+            type: object
           apiVersion:
             description: |-
               APIVersion defines the versioned schema of this representation of an object.

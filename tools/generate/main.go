@@ -56,13 +56,15 @@ func run(checkout string) error {
 	// This names the generator's version, which differs from build to build.
 	delete(at(input, "metadata"), "annotations")
 	delete(at(deleted, "metadata"), "annotations")
+	// An add-on that is named with nothing after its colon would otherwise be pruned.
+	at(parametersOf(environment), "properties", "addons", "additionalProperties")["default"] = object{}
 
 	return errors.Join(
 		writeYAML("package/input/appenv.fn.acme.io_inputs.yaml", input),
 		writeYAML("deploy/chart/xrds/namespaced.yaml", namespacedXRD(environment)),
 		writeYAML("deploy/chart/xrds/claims.yaml", claimsXRD(environment)),
 		writeYAML("deploy/chart/xrds/deleted.yaml", deleted),
-		writeJSON("api/v1alpha1/zz_generated.parameters.json", plainSchema(parametersOf(environment))),
+		writeJSON("api/v1alpha1/zz_generated.parameters.json", parametersSchema(environment)),
 		writeJSON("input/v1beta1/zz_generated.input.json", inputSchema(input)),
 		writeJSON("deploy/chart/values.schema.json", valuesSchema(values, input)),
 	)

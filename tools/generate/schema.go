@@ -87,10 +87,25 @@ func names(maxLength int64) object {
 	}
 }
 
+// addonNames start with a letter, since they go into the labels of snapshots.
+func addonNames() object {
+	return object{
+		"description": "Use up to 24 lower-case letters, digits and single inner hyphens, starting with a letter.",
+		"maxLength":   int64(24), "pattern": "^[a-z](-?[a-z0-9])*$",
+	}
+}
+
+func parametersSchema(crd object) object {
+	schema := plainSchema(parametersOf(crd))
+	at(schema, "properties", "addons")["propertyNames"] = addonNames()
+	return schema
+}
+
 func inputSchema(crd object) object {
 	schema := plainSchema(schemaOf(crd))
 	delete(at(schema, "properties"), "metadata")
 	at(schema, "properties", "targets")["propertyNames"] = names(63)
+	at(schema, "properties", "addons")["propertyNames"] = addonNames()
 	return schema
 }
 
@@ -122,7 +137,7 @@ func describeTargets(settings object) {
 	target := at(settings, "properties", "targets", "additionalProperties")
 	target["additionalProperties"] = false
 	for name := range at(settings, "properties") {
-		if !slices.Contains([]string{"tiers", "targets", "sizeOrder", "secretNamespace", "membersFrom"}, name) {
+		if !slices.Contains([]string{"tiers", "targets", "sizeOrder", "secretNamespace", "membersFrom", "addons"}, name) {
 			at(target, "properties")[name] = object{"$ref": "#/definitions/settings/properties/" + name}
 		}
 	}

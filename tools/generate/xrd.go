@@ -14,7 +14,7 @@ func claimsXRD(crd object) object {
 	// Declared and refused, because an undeclared field may be pruned silently,
 	// which would hand over an empty database in place of a copy.
 	rules, _ := parameters["x-kubernetes-validations"].([]any)
-	for _, name := range []string{"restoreFrom", "databaseFrom", "importFrom"} {
+	for _, name := range []string{"restoreFrom", "databaseFrom", "importFrom", "addons"} {
 		rules = append(rules, object{"rule": "!has(self." + name + ")", "message": name + " is not offered with claims", "fieldPath": "." + name})
 		at(parameters, "properties", name)["description"] = "Not offered with claims."
 	}

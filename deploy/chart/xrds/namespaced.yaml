@@ -67,6 +67,34 @@ spec:
               parameters:
                 description: The environment's parameters. Only team is required.
                 properties:
+                  addons:
+                    additionalProperties:
+                      default: {}
+                      description: An Addon is one choice from the platform's catalogue.
+                      properties:
+                        after:
+                          description: |-
+                            Add-ons that must succeed first, besides those that the values refer to. Use
+                            the names of this environment's add-ons.
+                          items:
+                            maxLength: 24
+                            pattern: ^[a-z](-?[a-z0-9])*$
+                            type: string
+                          maxItems: 16
+                          type: array
+                          x-kubernetes-list-type: set
+                        values:
+                          description: |-
+                            What the entry's schema asks for. A whole value may be a reference, such as
+                            ${database.host}, ${connectionSecret} or ${addons.bucket.outputs.name}.
+                          type: object
+                          x-kubernetes-preserve-unknown-fields: true
+                      type: object
+                    description: |-
+                      What else to deliver, by its name in the platform's catalogue: jobs, charts,
+                      manifests and Terraform modules. They run after the database and the cache.
+                    maxProperties: 100
+                    type: object
                   cacheEviction:
                     description: |-
                       Which keys a full cache throws out: never, for job queues, refuses writes
@@ -245,10 +273,10 @@ spec:
                   snapshots:
                     description: |-
                       Snapshots of the database, each taken when it joins the list. Taking one off
-                      deletes it, and waits for approval. Use labels of up to 24 lower-case letters,
+                      deletes it, and waits for approval. Use labels of up to 40 lower-case letters,
                       digits and single inner hyphens, starting with a letter.
                     items:
-                      maxLength: 24
+                      maxLength: 40
                       pattern: ^[a-z](-?[a-z0-9])*$
                       type: string
                     maxItems: 20
@@ -338,6 +366,65 @@ spec:
           status:
             description: What is really running.
             properties:
+              addons:
+                description: Each add-on and its state, in the order in which they
+                  run.
+                items:
+                  description: AddonStatus describes one add-on.
+                  properties:
+                    after:
+                      description: The add-ons that it comes after.
+                      items:
+                        type: string
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    approval:
+                      description: |-
+                        The value of the annotation platform.acme.io/approve-changes that lets it go
+                        ahead or, after a failure, run again.
+                      type: string
+                    holdsData:
+                      description: Whether removing it loses data.
+                      type: boolean
+                    kind:
+                      description: job, helm, kustomize or terraform.
+                      type: string
+                    message:
+                      description: What it waits for, or why it failed.
+                      type: string
+                    name:
+                      description: Its name in the catalogue.
+                      type: string
+                    outputs:
+                      description: Its plain outputs. Sensitive ones are only in its
+                        Secret.
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    resource:
+                      description: The object that does the work, as kubectl names
+                        it.
+                      type: string
+                    restoreTime:
+                      description: The moment before its latest run, in RFC 3339,
+                        where that stands in for a snapshot.
+                      type: string
+                    runs:
+                      description: How many runs have begun.
+                      type: integer
+                    snapshot:
+                      description: The label of the snapshot from before its latest
+                        run.
+                      type: string
+                    state:
+                      description: Waiting, Running, Ready, Failed, RolledBack, Skipped
+                        or Removing.
+                      type: string
+                  required:
+                  - name
+                  - state
+                  type: object
+                type: array
+                x-kubernetes-list-type: atomic
               cache:
                 description: The cache, as the cloud last reported it.
                 properties:
@@ -553,6 +640,34 @@ spec:
                     parameters:
                       description: The parameters, with their defaults filled in.
                       properties:
+                        addons:
+                          additionalProperties:
+                            description: An Addon is one choice from the platform's
+                              catalogue.
+                            properties:
+                              after:
+                                description: |-
+                                  Add-ons that must succeed first, besides those that the values refer to. Use
+                                  the names of this environment's add-ons.
+                                items:
+                                  maxLength: 24
+                                  pattern: ^[a-z](-?[a-z0-9])*$
+                                  type: string
+                                maxItems: 16
+                                type: array
+                                x-kubernetes-list-type: set
+                              values:
+                                description: |-
+                                  What the entry's schema asks for. A whole value may be a reference, such as
+                                  ${database.host}, ${connectionSecret} or ${addons.bucket.outputs.name}.
+                                type: object
+                                x-kubernetes-preserve-unknown-fields: true
+                            type: object
+                          description: |-
+                            What else to deliver, by its name in the platform's catalogue: jobs, charts,
+                            manifests and Terraform modules. They run after the database and the cache.
+                          maxProperties: 100
+                          type: object
                         cacheEviction:
                           description: |-
                             Which keys a full cache throws out: never, for job queues, refuses writes
@@ -722,10 +837,10 @@ spec:
                         snapshots:
                           description: |-
                             Snapshots of the database, each taken when it joins the list. Taking one off
-                            deletes it, and waits for approval. Use labels of up to 24 lower-case letters,
+                            deletes it, and waits for approval. Use labels of up to 40 lower-case letters,
                             digits and single inner hyphens, starting with a letter.
                           items:
-                            maxLength: 24
+                            maxLength: 40
                             pattern: ^[a-z](-?[a-z0-9])*$
                             type: string
                           maxItems: 20
@@ -874,8 +989,8 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               snapshots:
-                description: The snapshots that the parameter snapshots has asked
-                  for.
+                description: The snapshots that the parameter snapshots, or an add-on,
+                  has asked for.
                 items:
                   description: A Snapshot is one that the parameter snapshots asked
                     for.

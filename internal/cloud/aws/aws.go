@@ -75,7 +75,7 @@ func (b *builder) optionalComponents() (components []compose.Component) {
 	if b.tuning != nil {
 		components = append(components, compose.Component{Name: "database-parameters", PartOf: postgres.Name, Build: b.addDBGroups})
 	}
-	if snapshots.Wanted(b.Builder.Builder) {
+	if b.TakesSnapshots = true; snapshots.Wanted(b.Builder.Builder) {
 		components = append(components, b.snapshots())
 	}
 	if b.Env.Parameters.RestoreFrom != nil {

@@ -34,8 +34,8 @@ func NewBuilder(core *compose.Builder, databaseKey string) Builder {
 		if account != nil && !env.ClusterScoped {
 			break
 		}
-		// Other pipeline steps' resources may live in other accounts.
-		if observed := b.Observed[key]; observed.Annotation(v1alpha1.AnnotationEnvironment) != "" {
+		// Add-ons and other pipeline steps' resources may live in other accounts.
+		if observed := b.Observed[key]; observed.Annotation(v1alpha1.AnnotationEnvironment) != "" && !compose.IsAddonKey(key) {
 			b.secretNamespace = cmp.Or(b.secretNamespace, observed.Text("spec.writeConnectionSecretToRef.namespace"))
 			if account == nil {
 				account = observed.Child("spec.providerConfigRef")

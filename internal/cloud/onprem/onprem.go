@@ -47,6 +47,8 @@ func (Cloud) Components(core *compose.Builder) []compose.Component {
 		b.findImported()
 	}
 	components := []compose.Component{b.Database.Component(b.observeDatabase, b.addOrCloseCluster), b.Cache.Component(b.observeCache, b.addCache)}
+	method := b.Env.Settings.OnPrem.Backup.Method
+	b.TakesSnapshots = (method == methodPlugin || method == methodVolumes) && !b.Database.Imported()
 	if components = append(components, b.credentials()...); snapshots.Wanted(core) {
 		components = append(components, b.snapshots())
 	}

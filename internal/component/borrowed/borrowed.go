@@ -189,6 +189,7 @@ func (w *borrower) publish(l lender) {
 		b.Connection[postgres.KeyReadURL], b.Connection[postgres.KeyReadHosts] = keys[service.URLKey], keys["PGHOST"]
 	}
 	port, _ := strconv.Atoi(keys["PGPORT"])
+	b.LentRestorable = l.environment.Text("status.database.restorableSince") != "" || l.environment.Int("status.database.restorableDays") > 0
 	b.Lender, b.Lent = l.name, compose.Address{Host: keys["PGHOST"], Port: port, ReadHosts: l.environment.Text("status.database.readHosts")}
 }
 

@@ -22,8 +22,8 @@ const (
 	limitMinutes = 10
 	// keptMinutes is how long a failed Job stays. It is then composed again.
 	keptMinutes = 10
-	// nobody needs no entry in the image: the clients are told their user.
-	nobody = 65534
+	// Nobody needs no entry in the image: the clients are told their user.
+	Nobody = 65534
 )
 
 // A Job runs one command, which may be run more than once and holds no secret.
@@ -73,7 +73,7 @@ func (j Job) Add(b *compose.Builder) Outcome {
 	r.Object.Set("metadata.name", compose.CloudStem("", env.Namespace, env.Name)+"-"+strings.TrimPrefix(r.Key, "db-"))
 	observed := b.Observed[r.Key].Object
 	if observed != nil {
-		r.Object["spec"] = specOf(observed)
+		r.Object["spec"] = SpecOf(observed)
 	}
 	b.AddBesideApplications(r)
 	if observed.Condition("Complete").IsTrue() {
@@ -86,7 +86,7 @@ func (j Job) Add(b *compose.Builder) Outcome {
 func Failed(job object.Object) bool { return job.Condition("Failed").IsTrue() }
 
 // Value returns a variable that holds text as it is.
-func Value(name, text string) any { return map[string]any{"name": name, "value": verbatim(text)} }
+func Value(name, text string) any { return map[string]any{"name": name, "value": Verbatim(text)} }
 
 // FromSecret returns a variable that holds one key of a Secret.
 func FromSecret(name, secret, key string) any {
@@ -96,42 +96,44 @@ func FromSecret(name, secret, key string) any {
 func (j Job) spec() map[string]any {
 	command := make([]any, len(j.Command))
 	for i, word := range j.Command {
-		command[i] = verbatim(word)
+		command[i] = Verbatim(word)
 	}
 	container := map[string]any{
-		"name":                     j.Command[0],
-		"image":                    j.Image,
-		"command":                  command,
-		"env":                      j.Variables,
-		"terminationMessagePolicy": "FallbackToLogsOnError",
+		"name": j.Command[0], "image": j.Image, "command": command, "env": j.Variables,
 		"resources": map[string]any{
 			"requests": map[string]any{"cpu": "50m", "memory": "64Mi"}, "limits": map[string]any{"cpu": "500m", "memory": "64Mi"},
 		},
-		"securityContext": map[string]any{
-			"allowPrivilegeEscalation": false, "readOnlyRootFilesystem": true, "capabilities": map[string]any{"drop": []any{"ALL"}},
-		},
+		"securityContext": map[string]any{"readOnlyRootFilesystem": true},
 	}
 	return map[string]any{
 		"backoffLimit": retries, "activeDeadlineSeconds": limitMinutes * 60, "ttlSecondsAfterFinished": keptMinutes * 60,
-		"template": map[string]any{
-			"metadata": map[string]any{"labels": map[string]any{"app.kubernetes.io/name": j.App}},
-			"spec": map[string]any{
-				"containers": []any{container}, "restartPolicy": "Never", "automountServiceAccountToken": false, "enableServiceLinks": false,
-				"securityContext": map[string]any{
-					"runAsNonRoot": true, "runAsUser": nobody, "runAsGroup": nobody, "seccompProfile": map[string]any{"type": "RuntimeDefault"},
-				},
+		"template": map[string]any(Template(j.App, Nobody, container)),
+	}
+}
+
+// Template returns a pod for one container, which meets the restricted Pod Security Standard.
+func Template(app string, user int, container object.Object) object.Object {
+	container["terminationMessagePolicy"] = "FallbackToLogsOnError"
+	container.Set("securityContext.allowPrivilegeEscalation", false)
+	container.Set("securityContext.capabilities.drop", []any{"ALL"})
+	return object.Object{
+		"metadata": map[string]any{"labels": map[string]any{"app.kubernetes.io/name": app}},
+		"spec": map[string]any{
+			"containers": []any{map[string]any(container)}, "restartPolicy": "Never", "automountServiceAccountToken": false, "enableServiceLinks": false,
+			"securityContext": map[string]any{
+				"runAsNonRoot": true, "runAsUser": user, "runAsGroup": user, "seccompProfile": map[string]any{"type": "RuntimeDefault"},
 			},
 		},
 	}
 }
 
-// verbatim keeps the kubelet from expanding $(NAME) and $$.
-func verbatim(text string) string { return strings.ReplaceAll(text, "$", "$$") }
+// Verbatim keeps the kubelet from expanding $(NAME) and $$.
+func Verbatim(text string) string { return strings.ReplaceAll(text, "$", "$$") }
 
-// specOf returns a Job's spec as admission has left it, which a webhook may have
+// SpecOf returns a Job's spec as admission has left it, which a webhook may have
 // changed for good. What ties it to its pods is left out, so that the spec would
 // also do for a successor.
-func specOf(job object.Object) map[string]any {
+func SpecOf(job object.Object) map[string]any {
 	spec := job.Child("spec").Clone()
 	delete(spec, "selector")
 	maps.DeleteFunc(spec.Child("template.metadata.labels"), func(name string, _ any) bool {

@@ -45,7 +45,29 @@ type Snapshot struct {
 
 // Wanted reports whether an environment needs Component.
 func Wanted(b *compose.Builder) bool {
-	return len(b.Env.Parameters.SnapshotLabels()) > 0 || b.Observed.KeysFrom(Keys) != nil
+	return len(labelsOf(b)) > 0 || b.Observed.KeysFrom(Keys) != nil
+}
+
+// The add-ons' record lists labels in these, with commas between: the snapshots that
+// add-ons want, and those of theirs that may go without approval.
+const (
+	AnnotationWanted = v1alpha1.Group + "/snapshots"
+	AnnotationSpent  = v1alpha1.Group + "/spent-snapshots"
+)
+
+func recorded(b *compose.Builder, annotation string) []string {
+	return strings.FieldsFunc(b.Observed[compose.KeyAddonRecord].Annotation(annotation), func(r rune) bool { return r == ',' })
+}
+
+// labelsOf returns the snapshots that the parameters or the add-ons want.
+func labelsOf(b *compose.Builder) []string {
+	labels := slices.Clip(b.Env.Parameters.SnapshotLabels())
+	for _, label := range recorded(b, AnnotationWanted) {
+		if (b.TakesSnapshots || b.Observed.Has(Keys+label)) && !slices.Contains(labels, label) {
+			labels = append(labels, label)
+		}
+	}
+	return labels
 }
 
 // annotationTaken records when a snapshot was first seen to be complete.
@@ -65,7 +87,7 @@ func Component(b *compose.Builder, db *postgres.Database, cloud Cloud) compose.C
 }
 
 func (k *keeper) build() {
-	b, wanted := k.b, k.b.Env.Parameters.SnapshotLabels()
+	b, wanted := k.b, labelsOf(k.b)
 	var missing []string
 	wait := ""
 	if !k.db.Runs() || k.db.Running.LostID != "" {
@@ -78,7 +100,7 @@ func (k *keeper) build() {
 		}
 	}
 	if missing != nil && k.db.Running.ID != "" {
-		b.Compare(compose.Property{Name: "snapshots", Noun: "snapshot", Effects: func(v1alpha1.PendingChange) []compose.Effect {
+		b.Compare(compose.Property{Name: compose.FieldSnapshots, Noun: "snapshot", Effects: func(v1alpha1.PendingChange) []compose.Effect {
 			return []compose.Effect{compose.Has(v1alpha1.ImpactNone, "Takes the snapshot %s. %s", schema.Join(missing, "and"), k.cloud.Keeping)}
 		}}, list(slices.DeleteFunc(slices.Clone(wanted), func(label string) bool { return slices.Contains(missing, label) })), list(wanted), "")
 	}
@@ -92,9 +114,14 @@ func list(labels []string) string { return cmp.Or(strings.Join(labels, ","), "no
 func (k *keeper) remove(wanted []string) {
 	b := k.b
 	var labels, identity []string
+	spent := recorded(b, AnnotationSpent)
 	for _, key := range b.Observed.KeysFrom(Keys) {
 		label, observed := strings.TrimPrefix(key, Keys), b.Observed[key]
-		if !slices.Contains(wanted, label) && observed.Annotation(v1alpha1.AnnotationDropped) == "" {
+		switch {
+		case slices.Contains(wanted, label) || observed.Annotation(v1alpha1.AnnotationDropped) != "":
+		case slices.Contains(spent, label):
+			k.add(label, "spent", "")
+		default:
 			labels, identity = append(labels, label), append(identity, key, observed.Text("metadata.uid"))
 		}
 	}
@@ -137,7 +164,7 @@ func (k *keeper) add(label, mark, wait string) v1alpha1.SnapshotState {
 	r.Health = func(object.Object) compose.Health {
 		return compose.Health{State: cmp.Or(state, v1alpha1.ResourceReady), Exists: true, Message: news}
 	}
-	if status.State == v1alpha1.SnapshotGone {
+	if status.State == v1alpha1.SnapshotGone && slices.Contains(k.b.Env.Parameters.SnapshotLabels(), label) {
 		k.b.Notices = append(k.b.Notices, fmt.Sprintf("The cloud no longer has the snapshot %s; take it off the list.", label))
 	}
 	k.b.Add(r)

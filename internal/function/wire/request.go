@@ -20,7 +20,7 @@ import (
 func Read(req *fnv1.RunFunctionRequest) *compose.Request {
 	call := &compose.Request{
 		Composite:   fastpath.Object(req.GetObserved().GetComposite().GetResource()),
-		Input:       fastpath.Map(req.GetInput()),
+		Input:       readInput(req),
 		Observed:    make(compose.Observed, len(req.GetObserved().GetResources())),
 		Required:    make(map[string]object.Object, len(req.GetRequiredResources())),
 		CanRequire:  slices.Contains(req.GetMeta().GetCapabilities(), fnv1.Capability_CAPABILITY_REQUIRED_RESOURCES),
@@ -45,6 +45,17 @@ func Read(req *fnv1.RunFunctionRequest) *compose.Request {
 		}
 	}
 	return call
+}
+
+// readInput leaves the catalogue undecoded, since most environments never read it.
+func readInput(req *fnv1.RunFunctionRequest) object.Object {
+	input := fastpath.Object(req.GetInput())
+	for name, value := range input {
+		if deferred, ok := value.(object.Deferred); ok && name != compose.SettingAddons {
+			input[name] = deferred.Value()
+		}
+	}
+	return input
 }
 
 func addFound(call *compose.Request, name string, items []*fnv1.Resource) {

@@ -68,11 +68,11 @@ func Answer(tb testing.TB, f fnv1.FunctionRunnerServiceServer, req *fnv1.RunFunc
 }
 
 // NewStruct returns fields as a protobuf Struct.
-func NewStruct(t *testing.T, fields map[string]any) *structpb.Struct {
-	t.Helper()
+func NewStruct(tb testing.TB, fields map[string]any) *structpb.Struct {
+	tb.Helper()
 	s, err := structpb.NewStruct(fields)
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
 	return s
 }

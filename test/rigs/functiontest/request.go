@@ -12,14 +12,14 @@ import (
 )
 
 // Request returns the first request that Crossplane would send for inputs.
-func Request(t *testing.T, inputs render.Inputs) *fnv1.RunFunctionRequest {
-	t.Helper()
+func Request(tb testing.TB, inputs render.Inputs) *fnv1.RunFunctionRequest {
+	tb.Helper()
 	req := &fnv1.RunFunctionRequest{}
 	req.Meta = &fnv1.RequestMeta{Tag: "tag", Capabilities: []fnv1.Capability{fnv1.Capability_CAPABILITY_REQUIRED_RESOURCES}}
-	req.Input = NewStruct(t, inputs.Input)
-	req.Observed = &fnv1.State{Composite: resource(t, inputs.Composite), Resources: map[string]*fnv1.Resource{}}
+	req.Input = NewStruct(tb, inputs.Input)
+	req.Observed = &fnv1.State{Composite: resource(tb, inputs.Composite), Resources: map[string]*fnv1.Resource{}}
 	for _, o := range inputs.Observed {
-		observed := resource(t, o)
+		observed := resource(tb, o)
 		observed.ConnectionDetails = map[string][]byte{}
 		if ref := o.Child("spec.writeConnectionSecretToRef"); ref != nil {
 			secret := inputs.Get(compose.Selector{APIVersion: "v1", Kind: "Secret", Namespace: cmp.Or(o.Namespace(), ref.Text("namespace")), Name: ref.Text("name")})
@@ -45,9 +45,9 @@ func Supply(t *testing.T, req *fnv1.RunFunctionRequest, rsp *fnv1.RunFunctionRes
 	}
 }
 
-func resource(t *testing.T, o object.Object) *fnv1.Resource {
-	t.Helper()
+func resource(tb testing.TB, o object.Object) *fnv1.Resource {
+	tb.Helper()
 	o = o.Clone()
 	o.Set("metadata.managedFields", []any{map[string]any{"manager": "crossplane", "fieldsV1": map[string]any{"f:spec": map[string]any{".": map[string]any{}}}}})
-	return &fnv1.Resource{Resource: NewStruct(t, o)}
+	return &fnv1.Resource{Resource: NewStruct(tb, o)}
 }

@@ -62,6 +62,9 @@ func (j *Jobs) Reconcile(store Store, ref Ref, now time.Time) (Result, error) {
 	if Str(job, "metadata", "annotations", "platform.acme.io/environment") == "" || (Str(job, "metadata", "labels", "platform.acme.io/provider") == "onprem") != j.OnPrem {
 		return Result{}, nil
 	}
+	if isAddonJob(job) {
+		return j.reconcileAddon(store, job, now)
+	}
 	try, err := TryOf(store, job)
 	if len(try.Command) == 0 {
 		return Result{}, err
@@ -75,11 +78,11 @@ func (j *Jobs) Reconcile(store Store, ref Ref, now time.Time) (Result, error) {
 	succeeded, failures := j.follow(job, try, now)
 	switch {
 	case succeeded:
-		return Result{}, store.SetStatus(job, endedStatus(job, now, "SuccessCriteriaMet", "Complete", "CompletionsReached", "Reached expected number of succeeded pods"))
+		return Result{}, store.SetStatus(job, completed(job, now))
 	case failures > Int(job, "spec", "backoffLimit"):
-		return Result{}, store.SetStatus(job, endedStatus(job, now, "FailureTarget", "Failed", "BackoffLimitExceeded", "Job has reached the specified backoff limit"))
+		return Result{}, store.SetStatus(job, outOfTries(job, now))
 	case limit > 0 && now.Sub(started).Seconds() > float64(limit):
-		return Result{}, store.SetStatus(job, endedStatus(job, now, "FailureTarget", "Failed", "DeadlineExceeded", "Job was active longer than specified deadline"))
+		return Result{}, store.SetStatus(job, outOfTime(job, now))
 	}
 	return Result{After: j.Delay}, nil
 }
@@ -179,6 +182,18 @@ func jobEnded(job Object) Object {
 		return complete
 	}
 	return Condition(job, "Failed")
+}
+
+func completed(job Object, now time.Time) Object {
+	return endedStatus(job, now, "SuccessCriteriaMet", "Complete", "CompletionsReached", "Reached expected number of succeeded pods")
+}
+
+func outOfTries(job Object, now time.Time) Object {
+	return endedStatus(job, now, "FailureTarget", "Failed", "BackoffLimitExceeded", "Job has reached the specified backoff limit")
+}
+
+func outOfTime(job Object, now time.Time) Object {
+	return endedStatus(job, now, "FailureTarget", "Failed", "DeadlineExceeded", "Job was active longer than specified deadline")
 }
 
 // endedStatus has both conditions, since the API server wants the one before the other.

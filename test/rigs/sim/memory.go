@@ -104,6 +104,9 @@ func (m *Memory) Apply(manager string, obj Object) (Object, error) {
 	defer m.mu.Unlock()
 	ref, config := RefOf(obj), configuration(obj)
 	e := m.entries[ref]
+	if uid := Str(obj, "spec", "selector", "matchLabels", "batch.kubernetes.io/controller-uid"); IsJob(ref) && uid != "" && (e == nil || uid != Str(e.obj, "metadata", "uid")) {
+		return nil, fmt.Errorf("%s is invalid: spec.selector: `selector` not auto-generated", ref)
+	}
 	if e == nil {
 		return m.create(ref, manager, config)
 	}

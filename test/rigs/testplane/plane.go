@@ -40,6 +40,8 @@ type Plane struct {
 	random           *rand.Rand
 	environments     []*Environment
 	created, excused int
+	// hasAddons spares most tests the search for their resources.
+	hasAddons bool
 }
 
 // New returns an empty control plane with the cloud's usual settings.
@@ -115,6 +117,9 @@ func (p *Plane) Step() (busy bool) {
 	p.t.Helper()
 	p.Now = p.Now.Add(time.Second)
 	p.Store.SetTime(p.Now)
+	if p.hasAddons = p.hasAddons || p.Settings["addons"] != nil; p.hasAddons {
+		p.stepAddons()
+	}
 	wait, err := p.Sim.Step(p.Store, p.Now)
 	if err != nil {
 		p.t.Fatalf("the simulated provider failed: %v", err)
