@@ -13,11 +13,19 @@ import (
 //go:embed chart/composed-kinds.yaml
 var composedKinds []byte
 
+//go:embed chart/addon-kinds.yaml
+var addonKinds []byte
+
+// AddonResources returns those that add-ons compose besides, and that take time to delete.
+func AddonResources() ([]schema.GroupResource, error) { return resourcesIn(addonKinds) }
+
 // ComposedResources returns the namespaced resources that the clouds compose,
 // apart from Secrets.
-func ComposedResources() ([]schema.GroupResource, error) {
+func ComposedResources() ([]schema.GroupResource, error) { return resourcesIn(composedKinds) }
+
+func resourcesIn(file []byte) ([]schema.GroupResource, error) {
 	var clouds map[string]map[string][]string
-	if err := yaml.Unmarshal(composedKinds, &clouds); err != nil {
+	if err := yaml.Unmarshal(file, &clouds); err != nil {
 		return nil, fmt.Errorf("cannot read the chart's composed kinds: %w", err)
 	}
 	var all []schema.GroupResource

@@ -145,6 +145,7 @@ pipeline: {}
 #     tiers: [dev, staging]
 #     clouds: [aws]
 #     targets: [dev-us]     # "" allows the top-level settings
+#     addons: [migrate]     # [] allows none
 #     maxSize: medium       # of dbSize and cacheSize
 #     maxTtl: 7d            # also makes ttl required
 #     ownTeamOnly: true     # team must name the namespace's team
@@ -169,6 +170,28 @@ teams: []
 # With onprem, members read only their environments' Secrets. This lets them get
 # any Secret in their namespace by name, the databases' private keys included.
 membersReadAnySecret: false
+
+# Required for helm and kustomize add-ons, which may do no more than a team's
+# members. It lets both deploy workloads in the team's namespace, and so read
+# every Secret there.
+membersMayDeploy: false
+
+# How the add-ons in settings.addons are run: see docs/addons.md.
+#
+#   addons:
+#     pullSecrets: []       # in each team's namespace, for the Jobs' images
+#     extraRules: []        # more RBAC rules for deploying
+#     helm:
+#       serviceAccount: provider-helm       # in Crossplane's namespace
+#     terraform:
+#       serviceAccount: provider-opentofu
+#       configuration: ""   # HCL for every module, such as provider blocks
+#       credentials: []     # as in the provider's configuration
+#     apiServer: https://kubernetes.default.svc
+#     # With Argo CD or `helm template`, which cannot read the cluster:
+#     clusterCA: ""         # the API server's authority, as PEM
+#     keep: []              # kinds that environments have, and the catalogue no longer
+addons: {}
 
 # Where Crossplane runs, and as whom. The admission policies leave its own
 # bookkeeping to this service account.

@@ -23,6 +23,9 @@ func TestInstalled(t *testing.T) {
 			c.prepare(t)
 			c.install(t, "")
 			c.establish(t)
+			// The API server looks for the kind of a policy's parameters every 30 seconds.
+			probe := deletes(c.add(t, c.environment(t)))
+			eventually(t, "environments can be deleted", func() bool { return probe(t, c.as(t, member)) == nil })
 			c.add(t, with(t, ref("rbac.authorization.k8s.io/v1", "RoleBinding", "payments", "owner"),
 				`{roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: cluster-admin}, subjects: [{kind: User, name: owner}]}`))
 
@@ -48,6 +51,9 @@ func TestInstalled(t *testing.T) {
 			run("Server", testServer)
 			run("Guardrails", testGuardrails)
 			run("Targets", testTargets)
+			if scope == "namespaced" {
+				run("Addons", testAddons)
+			}
 			run("Upgrade", testUpgrade)
 			run("Uninstall", testUninstall)
 			run("GarbageCollector", testGarbageCollector)

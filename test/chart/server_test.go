@@ -140,7 +140,9 @@ func testServerRights(t *testing.T, c *cluster) {
 		{"It deletes what has expired", by(server), deletes(environment), allowed},
 		{"But nothing protected", by(server), deletes(c.add(t, c.environment(t, protectedSpec))), "is protected from deletion"},
 		{"It makes no environment", by(server), creates(c.environment(t)), cannot("create")},
-		{"And edits none", by(server), patches(environment, `{spec: {parameters: {dbSize: medium}}}`), cannot("patch")},
+		{"It starts a rotation that is due", by(server), patches(environment, `{metadata: {annotations: {platform.acme.io/rotate: due-1}}}`), allowed},
+		{"And edits nothing else", by(server), patches(environment, `{spec: {parameters: {dbSize: medium}}}`), "may change nothing but"},
+		{"Not even beside that", by(server), patches(environment, `{metadata: {annotations: {platform.acme.io/rotate: due-1, platform.acme.io/approve-changes: a}}}`), "may change nothing but"},
 		{"Nor its status", by(server), writesStatus(environment), cannot("patch")},
 		{"It deletes no part", by(server), deletes(c.add(t, c.database(t))), cannot("delete")},
 		{"It reads no credentials", by(server), reads(connection), cannot("get")},
@@ -168,15 +170,16 @@ func (c *cluster) wantedRights(extras ...string) []string {
 		}
 	}
 	grant("leases.coordination.k8s.io", "create", "get", "delete")
+	grant("deletedenvironments.platform.acme.io", "create", "list", "patch", "delete")
 	onParts := []string{"list", "watch"}
 	if c.scope == "claims" {
-		grant("appenvs.platform.acme.io", "get", "list", "watch")
+		grant("appenvs.platform.acme.io", "get", "list", "watch", "patch")
 		grant("applicationenvironments.platform.acme.io", "get")
 		grant("compositions.apiextensions.crossplane.io", "get")
 		grant("compositionrevisions.apiextensions.crossplane.io", "get", "list")
 		onParts = append(onParts, "get")
 	} else {
-		grant("applicationenvironments.platform.acme.io", "get", "list", "watch")
+		grant("applicationenvironments.platform.acme.io", "get", "list", "watch", "patch")
 	}
 	grant("jobs.batch", onParts...)
 	for service, resources := range map[string][]string{

@@ -48,6 +48,7 @@ func TestEachValueAddsOnlyItsObjects(t *testing.T) {
 	core := []string{
 		"ClusterRole/appenv-server", "ClusterRoleBinding/appenv-server", "Deployment/appenv-server", "Service/appenv-server", "ServiceAccount/appenv-server",
 		"Role/appenv-server", "RoleBinding/appenv-server", "ValidatingAdmissionPolicy/appenv-restrict-leases", "ValidatingAdmissionPolicyBinding/appenv-restrict-leases",
+		"ValidatingAdmissionPolicy/appenv-restrict-server", "ValidatingAdmissionPolicyBinding/appenv-restrict-server",
 	}
 	cases := []struct {
 		reason, values string

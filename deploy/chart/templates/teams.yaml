@@ -11,12 +11,15 @@ metadata:
     {{- include "appenv.labels" $ | nindent 4 }}
   annotations:
     helm.sh/resource-policy: keep
-    {{- /* Clients read these two limits here. Admission reads neither. */}}
+    {{- /* Clients read these limits here. Admission reads none of them. */}}
     {{- if hasKey $limits "maxMonthlyCost" }}
     platform.acme.io/max-monthly-cost: {{ toJson $limits.maxMonthlyCost | quote }}
     {{- end }}
     {{- with $limits.targets }}
     platform.acme.io/targets: {{ join "," . | quote }}
+    {{- end }}
+    {{- if hasKey $limits "addons" }}
+    platform.acme.io/addons: {{ join "," $limits.addons | quote }}
     {{- end }}
 {{- if $team.members }}
 ---

@@ -23,6 +23,9 @@
 {{- range ($limits).targets | default list | compact }}
 {{- include "appenv.checkName" (list (print $path ".targets") . $targets "a target of an enabled cloud") }}
 {{- end }}
+{{- range ($limits).addons }}
+{{- include "appenv.checkName" (list (print $path ".addons") . ($.Values.settings.addons | default dict | keys | sortAlpha) "an add-on in settings.addons") }}
+{{- end }}
 {{- with ($limits).maxSize }}
 {{- include "appenv.checkName" (list (print $path ".maxSize") . $sizeOrder "a size in settings.sizeOrder") }}
 {{- end }}

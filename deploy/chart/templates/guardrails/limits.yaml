@@ -3,7 +3,7 @@
 {{- $protectedTiers := include "appenv.protectedTiers" . }}
 {{- range $team := .Values.teams }}
 {{- $limits := include "appenv.guardrails" (list $ $team) | fromJson }}
-{{- if or $limits.tiers $limits.clouds $limits.maxSize $limits.maxTtl $limits.ownTeamOnly }}
+{{- if or $limits.tiers $limits.clouds $limits.maxSize $limits.maxTtl $limits.ownTeamOnly (hasKey $limits "addons") }}
 ---
 # Each limit judges only a change of its own field, so that tightening it
 # strands no environment.
@@ -22,6 +22,15 @@
       reason: Forbidden
       messageExpression: >-
         'spec.parameters.tier is ' + variables.now.tier + ', but team {{ $team.name }} may only use {{ include "appenv.oneOf" . }}.'
+    {{- end }}
+
+    {{- if hasKey $limits "addons" }}
+    {{- $added := printf "variables.now.?addons.orValue({}).filter(name, !(name in %s) && !(name in variables.before.?addons.orValue({})))" (toJson $limits.addons) }}
+    - expression: size({{ $added }}) == 0
+      reason: Forbidden
+      messageExpression: >-
+        'spec.parameters.addons has ' + strings.quote({{ $added }}[0]) +
+        ', but team {{ $team.name }} may {{ with $limits.addons }}only use {{ include "appenv.oneOf" . }}{{ else }}use no add-on{{ end }}.'
     {{- end }}
 
     {{- if $limits.ownTeamOnly }}
