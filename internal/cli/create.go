@@ -22,6 +22,7 @@ type createCommand struct {
 	cluster                 *cluster
 	waiting                 *waiting
 	provider, scope, output *choice
+	addons                  *addonFlags
 	dryRun                  bool
 }
 
@@ -54,6 +55,7 @@ name, and everything else to the smallest dev environment on the default cloud.`
 	c.output = addChoice(cmd, "output", "o", "print the environment in this `format`", formatYAML, formatJSON)
 	c.cluster = addCluster(cmd)
 	c.cluster.completeParameters(cmd)
+	c.addons = c.cluster.addAddonFlags(cmd)
 	return cmd
 }
 
@@ -71,6 +73,9 @@ func (c *createCommand) run(cmd *cobra.Command, name string) error {
 		return err
 	}
 	values := givenParameters(cmd)
+	if err := c.addons.addTo(values); err != nil {
+		return err
+	}
 	if values["team"] == nil {
 		values["team"] = namespace
 	}

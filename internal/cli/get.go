@@ -44,7 +44,7 @@ func newGetCommand() *cobra.Command {
 		for _, r := range env.Status.Resources {
 			rows = append(rows, []string{r.Key, r.Kind, string(r.State), r.Message})
 		}
-		return writeTable(cmd.OutOrStdout(), rows)
+		return writeTable(cmd.OutOrStdout(), append(rows, addonRows(env.Status.Addons)...))
 	}
 	return cmd
 }
@@ -53,6 +53,8 @@ func newGetCommand() *cobra.Command {
 func facts(env *kube.Environment, expires string) [][]string {
 	status := env.Status
 	phase, message := env.Summary()
+	withoutAddons := env.Spec.Parameters // They have a table of their own.
+	withoutAddons.Addons = nil
 	asReported := func(fact string) string {
 		if fact != "" && env.Stale() {
 			return fact + " (as last reported; it may have changed since)"
@@ -66,7 +68,7 @@ func facts(env *kube.Environment, expires string) [][]string {
 		{"Message:", message},
 		{"Cloud:", env.Provider()},
 		{"Target:", env.Target()},
-		{"Parameters:", describeParameters(env.Spec.Parameters)},
+		{"Parameters:", describeParameters(withoutAddons)},
 		{"Database:", asReported(describeDatabase(status))},
 		{"Database of:", status.DatabaseFrom},
 		{"Read replicas:", asReported(strings.ReplaceAll(status.Database.ReadHosts, ",", ", "))},

@@ -94,13 +94,7 @@ func givenParameters(cmd *cobra.Command) object.Object {
 			given.Set(p.path, b)
 		case []string:
 			names, _ := flags.GetStringSlice(p.flag)
-			list := []any{}
-			for _, name := range names {
-				if name = strings.TrimSpace(name); name != "" {
-					list = append(list, name)
-				}
-			}
-			given.Set(p.path, list)
+			given.Set(p.path, object.ListOf(words(names)...))
 		default:
 			given.Set(p.path, flags.Lookup(p.flag).Value.String())
 		}

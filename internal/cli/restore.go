@@ -19,7 +19,7 @@ type restoreCommand struct {
 }
 
 func newRestoreCommand() *cobra.Command {
-	c := &restoreCommand{change: change{waiting: &waiting{wanted: true}}}
+	c := &restoreCommand{change: change{waiting: &waiting{wanted: true, despiteAddons: true}}}
 	cmd := &cobra.Command{
 		Use:   "restore NAME",
 		Short: "Get an environment's data back as it was, under the same Secret",

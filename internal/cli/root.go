@@ -39,6 +39,7 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		newCreateCommand(), newListCommand(), newGetCommand(), newUpdateCommand(), newDeleteCommand(), newConnectionCommand(),
 		newHistoryCommand(), newRollbackCommand(), newCostCommand(), newPlanCommand(), newRenderCommand(), newServeCommand(),
 		newRotateCommand(), newBackupsCommand(), newSnapshotCommand(), newRestoreCommand(), newUndeleteCommand(), newReleaseCommand(),
+		newGraphCommand(), newRetryCommand(), newExportCommand(),
 	)
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, "%v", err) })
 	root.SetArgs(args)

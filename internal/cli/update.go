@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -23,6 +24,9 @@ If the plan changes while you read it, it shows the new one and asks again.`,
   # Keep a temporary environment for good
   appenv update shop-review --unset ttl
 
+  # Migrate, and deploy once that has succeeded
+  appenv update shop --addon-value migrate.image=shop:43 --addon-value web.image=shop:43
+
   # Let a change go ahead that waits for an approval
   appenv update shop --approve 44fa423b --wait`,
 	}
@@ -35,10 +39,13 @@ If the plan changes while you read it, it shows the new one and asks again.`,
 	completeFlag(cmd, "approve", cobra.NoFileCompletions)
 	c := addChange(cmd, untilApplied)
 	c.cluster.completeParameters(cmd)
+	addons := c.cluster.addAddonFlags(cmd)
+	cmd.Flags().StringSliceVar(&addons.removed, "remove-addon", nil, "remove these `add-ons`, and what they have made")
+	completeFlag(cmd, "remove-addon", cobra.NoFileCompletions)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		edit := restapi.UpdateRequest{Parameters: restapi.Patch(givenParameters(cmd)), Approve: approval}
-		if err := unset(edit.Parameters, toUnset); err != nil {
+		if err := cmp.Or(unset(edit.Parameters, toUnset), addons.addTo(edit.Parameters)); err != nil {
 			return err
 		}
 		if len(edit.Parameters) == 0 && approval == "" && !c.waiting.wanted {
@@ -46,6 +53,9 @@ If the plan changes while you read it, it shows the new one and asks again.`,
 		}
 		service, env, err := c.cluster.get(cmd, args[0])
 		if err != nil {
+			return err
+		}
+		if err := addons.checkRemoved(env); err != nil {
 			return err
 		}
 		return c.edit(cmd, service, env, func(*kube.Environment) (environment.Edit, error) { return environment.Edit{UpdateRequest: edit}, nil })

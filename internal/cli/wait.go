@@ -18,6 +18,8 @@ import (
 type waiting struct {
 	wanted  bool
 	timeout time.Duration
+	// despiteAddons is for a change that is made because one has failed.
+	despiteAddons bool
 }
 
 func addWaiting(cmd *cobra.Command, until string) *waiting {
@@ -54,7 +56,14 @@ func (w *waiting) forWrite(cmd *cobra.Command, service *environment.Service, wri
 		for _, r := range env.Status.Resources {
 			progress.show(r.Key, string(r.State), r.Message)
 		}
+		for _, a := range env.Status.Addons {
+			progress.show("add-on "+a.Name, string(a.State), a.Message)
+		}
 	})
+	if w.despiteAddons && errors.As(err, &environment.AddonError{}) {
+		note(cmd, "The change is made, but %s", err)
+		return env, nil
+	}
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() != nil {
 		state := "Crossplane has not yet reported on it"
 		if env != nil {
@@ -86,8 +95,13 @@ var impacts = map[v1alpha1.Impact]string{
 }
 
 func describePending(env *kube.Environment, c v1alpha1.PendingChange) string {
-	change := fmt.Sprintf("%s %s from %s to %s", c.Service, c.Field, c.From, c.To) + impacts[c.Impact]
-	switch {
+	change := fmt.Sprintf("%s %s from %s to %s", c.Service, c.Field, c.From, c.To)
+	if c.Service == v1alpha1.ServiceAddons {
+		if change = "a run of the add-on " + c.Field; c.To == v1alpha1.AddonRemoved {
+			change = "the removal of the add-on " + c.Field
+		}
+	}
+	switch change += impacts[c.Impact]; {
 	case c.Window != "":
 		return fmt.Sprintf("%s waits for the maintenance window, %s UTC", change, c.Window)
 	case c.Approval != "" && c.Approval != env.Annotations[v1alpha1.AnnotationApproveChanges]:

@@ -3,10 +3,12 @@ package environment
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/acme/function-appenv/api/restapi"
 	"github.com/acme/function-appenv/api/v1alpha1"
 	"github.com/acme/function-appenv/input/v1beta1"
 	"github.com/acme/function-appenv/internal/kube"
@@ -18,7 +20,7 @@ import (
 type Offer struct {
 	v1alpha1.Offer
 	// Sizes has those of the database and of the cache. Each list of sizes starts with the smallest.
-	Sizes, Targets, Extensions []string
+	Sizes, Targets, Extensions, Addons []string
 }
 
 // OfferOf joins the clouds' offers. With no cloud, it is the defaults'.
@@ -30,6 +32,7 @@ func OfferOf(clouds []kube.Cloud) Offer {
 	var order v1beta1.Input
 	for _, c := range clouds {
 		all.Targets, order.SizeOrder = union(all.Targets, c.Settings.Offered()...), union(order.SizeOrder, c.Settings.SizeOrder...)
+		all.Addons = union(all.Addons, slices.Sorted(maps.Keys(c.Settings.Addons))...)
 		for _, target := range append([]string{""}, c.Settings.Offered()...) {
 			settings := c.Settings.For(target)
 			own := settings.Offer()
@@ -57,15 +60,15 @@ func union(names []string, more ...string) (all []string) {
 // environment has. If that gives nil, any legal name is left for admission to judge.
 func ParseParameters(raw, has object.Object, offered func() *v1alpha1.Offer) (v1alpha1.Parameters, error) {
 	usual := v1beta1.Default().Offer()
-	parameters, err := widened(usual, has).Parse(map[string]any(raw))
+	parameters, err := Widened(usual, has).Parse(map[string]any(raw))
 	if !slices.ContainsFunc([]string{"dbSize", "cacheSize", "tier"}, func(name string) bool { return schema.ProblemsIn(err).Concern("spec.parameters." + name) }) {
 		return parameters, err
 	}
-	return widened(*cmp.Or(offered(), new(widened(usual, raw))), has).Parse(map[string]any(raw))
+	return Widened(*cmp.Or(offered(), new(Widened(usual, raw))), has).Parse(map[string]any(raw))
 }
 
-// widened adds the legal names in some parameters to an offer.
-func widened(offer v1alpha1.Offer, parameters object.Object) v1alpha1.Offer {
+// Widened adds the legal names in some parameters to an offer.
+func Widened(offer v1alpha1.Offer, parameters object.Object) v1alpha1.Offer {
 	add := func(names []string, parameter string) []string {
 		if name := parameters.Text(parameter); len(validation.IsDNS1123Label(name)) == 0 {
 			return union(names, name)
@@ -82,4 +85,18 @@ func (s *Service) parseParameters(ctx context.Context, raw, has object.Object) (
 		}
 		return s.cluster.Offer(ctx)
 	})
+}
+
+// Catalogue describes a cloud's add-ons, by name. It leaves out a faulty entry, which nobody can choose.
+func Catalogue(c kube.Cloud) (entries []restapi.CatalogAddon) {
+	written := c.Input.Child("addons")
+	for _, name := range slices.Sorted(maps.Keys(written)) {
+		if a, err := c.Settings.ParseAddon(name, written[name]); err == nil {
+			entries = append(entries, restapi.CatalogAddon{
+				Name: name, Kind: a.Kind(), Description: a.Description, Schema: a.Schema,
+				Tiers: a.Tiers, Approval: a.Approval, SnapshotBefore: a.SnapshotBefore, HoldsData: a.HoldsData,
+			})
+		}
+	}
+	return entries
 }

@@ -11,6 +11,7 @@ import (
 	kjson "k8s.io/apimachinery/pkg/util/json"
 
 	"github.com/acme/function-appenv/api/restapi"
+	"github.com/acme/function-appenv/internal/object"
 	"github.com/acme/function-appenv/internal/schema"
 )
 
@@ -26,7 +27,10 @@ func mergePatch(parameters map[string]any, patch restapi.Patch) (map[string]any,
 	if len(patch) == 0 || len(problems) > 0 {
 		return parameters, problems.Err()
 	}
-	return combine(jsonpatch.MergeMergePatches, parameters, patch)
+	merged, err := combine(jsonpatch.MergeMergePatches, parameters, patch)
+	// But in a whole set of parameters, an add-on with a null is one with no values.
+	maps.DeleteFunc(object.From(merged["addons"]), func(_ string, addon any) bool { return addon == nil })
+	return merged, err
 }
 
 // maxDepth is there because a merge's work grows with the square of the depth.

@@ -176,7 +176,10 @@ func (s *Service) planComposite(ctx context.Context, namespace string, xr, compo
 		if kube.ReasonOf(err) == restapi.ReasonForbidden {
 			all, err = s.cluster.Search(ctx, namespace, wanted)
 		}
-		unread = cmp.Or(unread, err)
+		// A pod only says why a Job has failed.
+		if wanted.Kind != "Pod" {
+			unread = cmp.Or(unread, err)
+		}
 		return all
 	}
 	inputs := render.Inputs{Composite: xr, Input: input, Observed: observed, Get: get, Search: search, OtherSteps: len(otherSteps) > 0}

@@ -94,7 +94,7 @@ func (s *Service) remains(env *kube.Environment, objects []object.Object) *kube.
 		env.Object["status"] = v1alpha1.Status{Phase: e.Phase, Message: e.Message, Target: e.Target, Resources: e.Resources}
 		env.Status.Target = e.Target
 	}
-	env.Status.Phase, env.Status.Message, env.Status.Resources = e.Phase, e.Message, e.Resources
+	env.Status.Phase, env.Status.Message, env.Status.Resources, env.Status.Addons = e.Phase, e.Message, e.Resources, nil
 	return env
 }
 

@@ -3,6 +3,7 @@ package environment
 import (
 	"cmp"
 	"fmt"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -55,6 +56,9 @@ func editBackTo(env *kube.Environment, wanted v1alpha1.Parameters) (edit Edit, e
 		edit.Notes = append(edit.Notes, "The parameters databaseFrom and snapshots stay as they are, since a rollback touches no data.")
 	}
 	wanted.ImportFrom, wanted.DatabaseFrom, wanted.Snapshots = current.ImportFrom, current.DatabaseFrom, current.Snapshots
+	if !reflect.DeepEqual(wanted.Addons, current.Addons) {
+		edit.Notes = append(edit.Notes, "Add-ons run with their earlier values, which undoes no migration by itself.")
+	}
 	if current.Has(v1alpha1.ServiceDatabase) && !wanted.Has(v1alpha1.ServiceDatabase) {
 		edit.Notes = append(edit.Notes, "The database came later, and stays with its parameters, since a rollback never drops one.")
 		keepDatabase(current, &wanted)

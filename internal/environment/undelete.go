@@ -44,6 +44,9 @@ func (s *Service) Undeletion(ctx context.Context, key restapi.Key, r restapi.Und
 	if p.DeletionProtection != nil && !*p.DeletionProtection && p.TTL == "" {
 		p.DeletionProtection, notes = nil, append(notes, "Its protection follows its tier again.")
 	}
+	if len(p.ChosenAddons()) > 0 {
+		notes = append(notes, "Its add-ons run again from the start, and what they held is not brought back.")
+	}
 	if lender := p.Lender(); lender != "" {
 		if _, err := s.Get(ctx, key.Namespace, lender); kube.ReasonOf(err) == restapi.ReasonNotFound {
 			p.DatabaseFrom, notes = nil, append(notes, fmt.Sprintf("It used the database of %s, which is gone too. Undelete that one, and set databaseFrom again.", lender))

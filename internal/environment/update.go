@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 
 	"k8s.io/utils/ptr"
@@ -25,6 +26,7 @@ func (s *Service) Validate(ctx context.Context, env *kube.Environment, r restapi
 	var problems schema.Problems
 	// With other changes, the code is that of their plan.
 	awaited := slices.ContainsFunc(env.Status.PendingChanges, func(c v1alpha1.PendingChange) bool { return c.Approval == r.Approve })
+	awaited = awaited || slices.ContainsFunc(env.Status.Addons, func(a v1alpha1.AddonStatus) bool { return a.Approval == r.Approve })
 	if r.Approve != "" && len(r.Parameters) == 0 && !awaited {
 		problems.Addf("approve", "no pending change waits for %.80q; use the approval in pendingChanges", r.Approve)
 	}
@@ -138,6 +140,7 @@ func mayDisrupt(from, to v1alpha1.Parameters) bool {
 	lifts := !ptr.Equal(from.DeletionProtection, to.DeletionProtection) && !ptr.Deref(to.DeletionProtection, false)
 	grows := from.DBStorageGiB < to.DBStorageGiB || (from.DBStorageGiB != 0 && to.DBStorageGiB == 0)
 	drops := dropsCache(from, to) || to.DBReplicas < from.DBReplicas
+	drops = drops || !reflect.DeepEqual(from.Addons, to.Addons)
 	return lifts || grows || drops || from.Lender() != to.Lender() || from.CacheEviction != to.CacheEviction ||
 		from.DBSize != to.DBSize || from.CacheSize != to.CacheSize || from.CacheNodes != to.CacheNodes ||
 		from.DBVersion != to.DBVersion || from.Tier != to.Tier || !ptr.Equal(from.RestoreFrom, to.RestoreFrom)

@@ -118,6 +118,9 @@ func (w *waiter) outcome(env *kube.Environment, now time.Time) (done bool, err e
 		return true, kube.Errorf(restapi.ReasonFailed, "environment %q failed: %s", env.Name, message)
 	}
 	w.failingSince = time.Time{}
+	if failed := stuckAddon(env); failed != nil && w.describes(env) {
+		return true, AddonError{kube.Errorf(restapi.ReasonFailed, "the add-on %s of environment %q failed: %s", failed.Name, env.Name, failed.Message)}
+	}
 	return w.describes(env) && settled(env, phase), nil
 }
 
@@ -127,6 +130,31 @@ func settled(env *kube.Environment, phase v1alpha1.Phase) bool {
 	}
 	deferred := len(Deferred(env))
 	return phase == v1alpha1.PhaseReady || (phase == v1alpha1.PhaseUpdating && deferred > 0 && deferred == len(env.Status.PendingChanges))
+}
+
+// An AddonError ends a wait in which all went well but an add-on.
+type AddonError struct{ error }
+
+func (e AddonError) Unwrap() error { return e.error }
+
+// stuckAddon returns one that has failed, once nothing else is under way.
+func stuckAddon(env *kube.Environment) (failed *v1alpha1.AddonStatus) {
+	status, deferred := env.Status, Deferred(env)
+	if slices.ContainsFunc(status.PendingChanges, func(c v1alpha1.PendingChange) bool {
+		return c.Service != v1alpha1.ServiceAddons && !slices.Contains(deferred, c)
+	}) {
+		return nil
+	}
+	given := env.Annotations[v1alpha1.AnnotationApproveChanges]
+	for i, a := range status.Addons {
+		if a.State == v1alpha1.AddonRunning || (given != "" && a.Approval == given) || (a.State == v1alpha1.AddonRemoving && a.Message == "") {
+			return nil
+		}
+		if a.State.Failing() && failed == nil {
+			failed = &status.Addons[i]
+		}
+	}
+	return failed
 }
 
 // Deferred returns the pending changes that wait for a maintenance window, or for

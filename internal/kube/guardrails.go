@@ -14,6 +14,7 @@ import (
 const (
 	annotationBudget  = v1alpha1.Group + "/max-monthly-cost"
 	annotationTargets = v1alpha1.Group + "/targets"
+	annotationAddons  = v1alpha1.Group + "/addons"
 )
 
 // Guardrails are those of a team's limits that its namespace shows.
@@ -22,6 +23,8 @@ type Guardrails struct {
 	Budget string
 	// Targets are the only ones allowed, with "" for the top-level settings. With nil, all are.
 	Targets *[]string
+	// Addons are the only ones allowed. With nil, all are.
+	Addons *[]string
 }
 
 // GuardrailsOf returns none for a namespace that is not a team's.
@@ -33,6 +36,9 @@ func GuardrailsOf(namespace metav1.Object) Guardrails {
 	g := Guardrails{Budget: annotations[annotationBudget]}
 	if targets, limited := annotations[annotationTargets]; limited {
 		g.Targets = new(strings.Split(strings.ReplaceAll(targets, " ", ""), ","))
+	}
+	if addons, limited := annotations[annotationAddons]; limited {
+		g.Addons = new(append([]string{}, strings.Fields(strings.ReplaceAll(addons, ",", " "))...))
 	}
 	return g
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/acme/function-appenv/api/restapi"
 	"github.com/acme/function-appenv/api/v1alpha1"
+	"github.com/acme/function-appenv/deploy"
 	"github.com/acme/function-appenv/internal/object"
 )
 
@@ -138,10 +139,12 @@ func (c *Client) Leaving(ctx context.Context, namespace string) ([]object.Object
 func eachComposedKind[T any](
 	ctx context.Context, c *Client, skip func(resource string) bool, visit func(schema.GroupVersionResource, metav1.APIResource) ([]T, error),
 ) ([]T, error) {
-	wanted, err := c.composedResources()
-	if err != nil {
+	ofClouds, errClouds := c.composedResources()
+	ofAddons, errAddons := deploy.AddonResources()
+	if err := errors.Join(errClouds, errAddons); err != nil {
 		return nil, err
 	}
+	wanted := slices.Concat(ofClouds, ofAddons)
 	versions, err := c.groupVersions(ctx)
 	if err != nil {
 		return nil, err
@@ -156,6 +159,9 @@ func eachComposedKind[T any](
 			version, kind, err := c.servedAs(ctx, resource, versions[resource.Group])
 			if err == nil {
 				found[i], err = visit(resource.WithVersion(version), kind)
+			}
+			if i >= len(ofClouds) {
+				err = unlessForbidden(err) // A cluster may have Flux, and no add-on that needs it.
 			}
 			if err != nil && ReasonOf(err) != restapi.ReasonNotFound {
 				failures[i] = fmt.Errorf("%s: %w", resource, err)

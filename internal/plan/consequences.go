@@ -33,6 +33,9 @@ func consequences(run *dryRun, p *restapi.Plan, now time.Time) []restapi.Consequ
 		// One that happens with or without this edit is nothing to ask about.
 		isNew := len(p.Resources) > 0 && !slices.ContainsFunc(run.wasPending, func(was v1alpha1.PendingChange) bool {
 			was.Impact = c.Impact // An earlier release recorded none.
+			if c.Service == v1alpha1.ServiceAddons {
+				was.From, was.Approval = c.From, c.Approval
+			}
 			return was == c.PendingChange
 		})
 		for _, effect := range c.Effects {
@@ -60,7 +63,7 @@ func consequences(run *dryRun, p *restapi.Plan, now time.Time) []restapi.Consequ
 		w.add(restapi.Note, "", "%s", note)
 	}
 	for _, r := range p.Resources {
-		if r.Action == restapi.Delete {
+		if r.Action == restapi.Delete && !compose.IsAddonKey(r.Key) {
 			w.add(restapi.Risk, "", "Removes %s %s.", r.Kind, r.Name)
 		}
 	}
@@ -92,6 +95,10 @@ func kindOf(effect compose.Effect) restapi.Kind {
 }
 
 func (w *wording) describeWait(c compose.Change) {
+	if c.Service == v1alpha1.ServiceAddons {
+		w.describeAddonWait(c)
+		return
+	}
 	change := fmt.Sprintf("The %s's %s", cmp.Or(c.Service, "environment"), c.Noun)
 	if c.Window != "" {
 		w.add(restapi.Window, c.Service, "%s waits for the maintenance window, %s UTC.", change, c.Window)
@@ -194,5 +201,6 @@ func deletionConsequences(env *v1alpha1.ApplicationEnvironment) []restapi.Conseq
 	if lender := env.Status.DatabaseFrom; lender != "" {
 		w.add(restapi.Note, postgres.Name, "The database of %s, which its applications use, stays as it is.", lender)
 	}
-	return w.list
+	w.describeDeletedAddons(env)
+	return gravestFirst(w.list)
 }

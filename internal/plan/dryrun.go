@@ -33,6 +33,8 @@ type dryRun struct {
 
 	inputs    render.Inputs
 	resources map[string]*resource
+	// addons are the add-ons' resources, which stay as they are.
+	addons []object.Object
 	// others are required resources that the changes affect.
 	others map[compose.Selector]object.Object
 }
@@ -66,7 +68,11 @@ func runDry(inputs render.Inputs, clouds map[string]compose.Cloud) (*dryRun, err
 		return inputs.Get(l)
 	}
 	for _, o := range inputs.Observed {
-		run.resources[o.Annotation(object.AnnotationKey)] = &resource{original: o, current: clone(o), changed: map[string]change{}}
+		if key := o.Annotation(object.AnnotationKey); compose.IsAddonKey(key) {
+			run.addons = append(run.addons, o)
+		} else {
+			run.resources[key] = &resource{original: o, current: clone(o), changed: map[string]change{}}
+		}
 	}
 	run.findOwnedFields(clouds)
 
@@ -108,6 +114,9 @@ func (run *dryRun) apply(result *compose.Result, step int) (changed bool, err er
 	desired := map[string]bool{}
 	for _, o := range objects[1:] {
 		key := o.Annotation(object.AnnotationKey)
+		if compose.IsAddonKey(key) {
+			continue
+		}
 		if desired[key] = true; run.resources[key] == nil {
 			run.resources[key] = &resource{changed: map[string]change{}}
 		}
@@ -153,7 +162,7 @@ func (r *resource) apply(desired object.Object, step int) (changed bool) {
 // approve supposes that the user lets held changes go ahead.
 func (run *dryRun) approve(result *compose.Result) bool {
 	for _, c := range result.Status.PendingChanges {
-		if c.Approval != "" {
+		if c.Approval != "" && c.Service != v1alpha1.ServiceAddons {
 			run.inputs.Composite.SetAnnotation(v1alpha1.AnnotationApproveChanges, c.Approval)
 			return true
 		}
@@ -163,7 +172,7 @@ func (run *dryRun) approve(result *compose.Result) bool {
 
 // settle supposes that the cloud has done what each resource now asks.
 func (run *dryRun) settle(cloud compose.Cloud) {
-	run.inputs.Observed = nil
+	run.inputs.Observed = slices.Clone(run.addons)
 	for _, key := range slices.Sorted(maps.Keys(run.resources)) {
 		r := run.resources[key]
 		if r.current == nil {
@@ -207,7 +216,7 @@ func (run *dryRun) changes() []restapi.ResourceChange {
 		}
 		changes = append(changes, c)
 	}
-	return append(changes, run.withheld()...)
+	return append(append(changes, run.withheld()...), addonResources(run.addonSteps())...)
 }
 
 // withheld returns the resources that follow from credentials, which only the cloud can give.

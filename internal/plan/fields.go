@@ -2,7 +2,6 @@ package plan
 
 import (
 	"encoding/json"
-	"maps"
 	"slices"
 	"strings"
 
@@ -111,17 +110,7 @@ func (run *dryRun) findOwnedFields(clouds map[string]compose.Cloud) {
 
 // ParameterChanges lists the parameters that differ, by name.
 func ParameterChanges(before, after v1alpha1.Parameters) []restapi.FieldChange {
-	both := clone(object.Object{"before": before, "after": after})
-	was, now := both.Child("before"), both.Child("after")
-	paths := leaves(was)
-	maps.Copy(paths, leaves(now))
-	var changes []restapi.FieldChange
-	for _, name := range slices.Sorted(maps.Keys(paths)) {
-		if c := (restapi.FieldChange{Path: name, Before: valueAt(was, paths[name]), After: valueAt(now, paths[name])}); !object.Equal(c.Before, c.After) {
-			changes = append(changes, c)
-		}
-	}
-	return changes
+	return differences(before, after)
 }
 
 // lastAccepted returns the newest parameters in the XR's history.

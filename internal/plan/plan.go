@@ -28,6 +28,7 @@ func Make(inputs render.Inputs, clouds map[string]compose.Cloud, now time.Time) 
 	}
 
 	p := &restapi.Plan{Namespace: namespace, Name: name, Action: restapi.Update, Target: run.last.Status.Target, Resources: run.changes(), Steps: run.steps}
+	p.Addons = published(run.addonSteps())
 	if before, known := lastAccepted(inputs.Composite); known {
 		history := run.first.Status.History
 		p.Parameters = ParameterChanges(before, history[len(history)-1].Parameters)

@@ -80,7 +80,7 @@ func Write(w io.Writer, p *restapi.Plan, colour bool) error {
 	for _, r := range p.Resources {
 		pg.resource(r)
 	}
-	if len(p.Consequences) > 0 {
+	if pg.order(p.Addons); len(p.Consequences) > 0 {
 		pg.line(plain, "")
 	}
 	for _, c := range p.Consequences {

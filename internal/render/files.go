@@ -11,6 +11,7 @@ import (
 	"github.com/acme/function-appenv/internal/compose"
 	"github.com/acme/function-appenv/internal/manifest"
 	"github.com/acme/function-appenv/internal/object"
+	"github.com/acme/function-appenv/internal/schema"
 )
 
 // Files holds the documents of the files that a user gave. Each purpose takes
@@ -152,6 +153,11 @@ func (l *Loaded) Render(clouds map[string]compose.Cloud) ([]object.Object, error
 		}
 	}
 	return all, l.report.err()
+}
+
+// Locate ties problems with the i-th manifest to their places in its file.
+func (l *Loaded) Locate(i int, problems schema.Problems) error {
+	return errors.Join(locate(&compose.Refusal{Problems: problems}, l.environments[i], &composition{})...)
 }
 
 // locate ties each of a refusal's problems to its place in the user's files.

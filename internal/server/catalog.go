@@ -54,6 +54,7 @@ func (s *Server) schemaOf(offer environment.Offer, administrator bool) (object.O
 	for name, offered := range map[string]bool{
 		"target": len(offer.Targets) > 0, "dbExtensions": len(offer.Extensions) > 0,
 		"restoreFrom": namespaced, "databaseFrom": namespaced, "importFrom": namespaced && administrator,
+		"addons": namespaced && len(offer.Addons) > 0,
 	} {
 		if !offered {
 			delete(properties, name)
@@ -71,6 +72,7 @@ func describeCloud(c kube.Cloud) (restapi.Cloud, error) {
 		Name: c.Name, Default: c.Default, Problem: c.Problem, Tiers: c.Settings.Tiers, Targets: []restapi.Target{},
 		Region: top.Region, DBVersions: top.DBVersions, DBExtensions: top.DBExtensions,
 		DBSizes: top.DBSizes, DBSizeOrder: top.DBSizeOrder, CacheSizes: top.CacheSizes, CacheSizeOrder: top.CacheSizeOrder,
+		Addons: environment.Catalogue(c),
 	}
 	for _, name := range c.Settings.Offered() {
 		target, err := describeSettings(c.Settings.For(name))
@@ -108,7 +110,8 @@ func (s *Server) teamsOf(ctx context.Context, caller *auth.Caller) ([]restapi.Te
 	teams := []restapi.Team{}
 	for namespace, name := range labelled {
 		if view.Has(namespace) {
-			teams = append(teams, restapi.Team{Name: name, Namespace: namespace, Targets: s.fleet.Guardrails(namespace).Targets})
+			limits := s.fleet.Guardrails(namespace)
+			teams = append(teams, restapi.Team{Name: name, Namespace: namespace, Targets: limits.Targets, Addons: limits.Addons})
 		}
 	}
 	slices.SortFunc(teams, func(a, b restapi.Team) int { return cmp.Compare(a.Namespace, b.Namespace) })

@@ -50,6 +50,9 @@ func completeSchemas(schemas map[string]*huma.Schema) {
 		v1alpha1.ResourceUnavailable, v1alpha1.ResourceError, environment.ResourceDeleting,
 	}
 	schemas["Snapshot"].Properties["state"].Enum = []any{v1alpha1.SnapshotCreating, v1alpha1.SnapshotAvailable, v1alpha1.SnapshotFailed, v1alpha1.SnapshotGone}
+	schemas["AddonStatus"].Properties["state"].Enum = []any{
+		v1alpha1.AddonWaiting, v1alpha1.AddonRunning, v1alpha1.AddonReady, v1alpha1.AddonFailed, v1alpha1.AddonRolledBack, v1alpha1.AddonSkipped, v1alpha1.AddonRemoving,
+	}
 	schemas["Credentials"].Properties["state"].Enum = []any{v1alpha1.Rotating, v1alpha1.Rotated, v1alpha1.RotationFailed}
 	schemas["Tiers"].AdditionalProperties = &huma.Schema{Ref: "#/components/schemas/Tier"}
 	before := *schemas["Cost"]
