@@ -51,7 +51,7 @@ func setStage(t *testing.T) []string {
 		ServerFlags: provider.ServerFlags, APIServerFlags: provider.ClusterFlags,
 		Values: map[string]any{"settings": settings(t), "teams": []any{
 			teamWith("payments", map[string]any{}),
-			teamWith("search", map[string]any{}),
+			teamWith("search", map[string]any{"addons": []string{"migrate", "seed", "report"}}),
 			teamWith("analytics", map[string]any{"maxMonthlyCost": 10}),
 			teamWith("research", map[string]any{"maxEnvironments": 1, "maxSize": "medium", "clouds": []string{"aws"}}),
 		}},
@@ -71,13 +71,27 @@ func setStage(t *testing.T) []string {
 	}
 }
 
-// settings adds a size, a tier and two targets on AWS. The usual tiers have no
+// settings adds a catalogue, a size, a tier and two targets on AWS. The usual tiers have no
 // default target, and no price is set for the added size.
 func settings(t *testing.T) map[string]any {
 	t.Helper()
 	var values map[string]any
 	must(t, yaml.Unmarshal([]byte(`
 sizeOrder: [small, medium, large, xlarge]
+addons:
+  migrate:
+    description: Brings the schema up to date.
+    job: {image: "${values.image}"}
+    snapshotBefore: true
+    schema:
+      required: [image]
+      properties:
+        image: {type: string, description: The application's image.}
+        batch: {type: integer, title: Batch size, minimum: 1, default: 500}
+        verbose: {type: boolean}
+  seed: {job: {image: "${values.image}"}, approval: [dev]}
+  report: {job: {image: "report:1"}, tiers: [prod]}
+  secret: {job: {image: "secret:1"}}
 tiers:
   critical: {highAvailability: true, backupDays: 35, deletionProtection: true}
 aws:

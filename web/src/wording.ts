@@ -4,6 +4,7 @@ import { services, whenFull } from "./services";
 
 const labels = new Map(
   Object.entries({
+    addons: "Add-ons",
     ttl: "Time to live",
     provider: "Cloud",
     dbVersion: "PostgreSQL version",
@@ -25,11 +26,16 @@ const labels = new Map(
 );
 
 /** What the portal calls the field at a path. */
-export const labelOf = (path: string) => labels.get(path) ?? humanize(path.slice(path.lastIndexOf(".") + 1));
+export function labelOf(path: string): string {
+  const [, addon, within] = /^addons\.([^.]+)(?:\.(?:values\.)?(.+))?$/.exec(path) ?? [];
+  if (addon) return within ? `${addon}: ${within}` : `Add-on ${addon}`;
+  return labels.get(path) ?? humanize(path.slice(path.lastIndexOf(".") + 1));
+}
 
 /** A parameter's value in words. An unset one is shown as what that means, where the portal knows. */
 export function showParameter(path: string, value: unknown): string {
   const list = Array.isArray(value) ? value.map(showValue) : undefined;
+  if (/^addons\.[^.]+$/.test(path)) return value ? "chosen" : "none";
   switch (path) {
     case "services":
       return inWords(services.filter((service) => list?.includes(service) ?? true));
@@ -92,6 +98,8 @@ const phrases: [RegExp, string][] = [
   [/, which is the annotation \S+\/approve-changes=\w+/g, ""],
   [/annotate the environment with \S+\/approve-changes=\w+/g, "approve it"],
   [/`appenv undelete \S+` brings/g, "undeleting brings"],
+  [/(The add-on \S+) failed: /g, "$1 failed, because "],
+  [/; see `kubectl logs (job\/\S+) -n \S+`/g, "; the log of $1 has more"],
   [/raise maxEnvironments/g, "raise the limit"],
   [/\b(applicationenvironments|appenvs)\b(?![./])/g, "environments"],
   [/its status\.database\.finalSnapshot/g, "its final snapshot"],

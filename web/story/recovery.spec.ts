@@ -38,6 +38,7 @@ test("a leaked password and a bad migration", async ({ page, complaints }) => {
     await choose(page, "The present passwords", "Are revoked");
     await expect(plan).toContainText("Every earlier password");
     await inspect(page, "rotate");
+    await button(page, "Show plan").click();
     await confirmPlan(page, "Rotate and revoke", complaints);
     await expect(region(page, "Passwords")).toContainText("Earlier ones revoked");
     await expect(phase(page)).toHaveText("Ready");

@@ -295,6 +295,42 @@ export interface components {
         Accepted: {
             message: string;
         };
+        Addon: {
+            after?: string[];
+            values?: {
+                [key: string]: unknown;
+            };
+        };
+        AddonStatus: {
+            after?: string[];
+            approval?: string;
+            holdsData?: boolean;
+            kind?: string;
+            message?: string;
+            name: string;
+            outputs?: {
+                [key: string]: unknown;
+            };
+            resource?: string;
+            restoreTime?: string;
+            /** Format: int64 */
+            runs?: number;
+            snapshot?: string;
+            /** @enum {string} */
+            state: "Waiting" | "Running" | "Ready" | "Failed" | "RolledBack" | "Skipped" | "Removing";
+        };
+        AddonStep: {
+            /** @enum {string} */
+            action: "none" | "run" | "maybe" | "remove" | "skip";
+            after?: string[];
+            kind?: string;
+            name: string;
+            /**
+             * Format: int64
+             * @description From 1. Those of one stage do not depend on each other. Absent if the parameters no longer have it.
+             */
+            stage?: number;
+        };
         Backups: {
             /** @description Earlier environments with that name, the latest first. */
             deleted: components["schemas"]["Deleted"][];
@@ -353,7 +389,24 @@ export interface components {
             teams: components["schemas"]["Team"][];
             tiers: string[];
         };
+        CatalogAddon: {
+            /** @description The tiers on which each run waits for approval. */
+            approval?: string[];
+            description?: string;
+            holdsData?: boolean;
+            /** @enum {string} */
+            kind: "job" | "helm" | "kustomize" | "terraform";
+            name: string;
+            /** @description The JSON Schema of its values. Without one, any are taken. */
+            schema?: {
+                [key: string]: unknown;
+            };
+            snapshotBefore?: boolean;
+            /** @description It is skipped on the others. Absent, all get it. */
+            tiers?: string[];
+        };
         Cloud: {
+            addons?: components["schemas"]["CatalogAddon"][];
             /** @description The names in cacheSizes, smallest first. */
             cacheSizeOrder: string[];
             /** @description By size, in the cloud's own terms. */
@@ -449,6 +502,26 @@ export interface components {
         };
         /** @description The parameters. Only team is required. */
         CreateRequest: {
+            /**
+             * @description What else to deliver, by its name in the platform's catalogue: jobs, charts,
+             *     manifests and Terraform modules. They run after the database and the cache.
+             */
+            addons?: {
+                [key: string]: {
+                    /**
+                     * @description Add-ons that must succeed first, besides those that the values refer to. Use
+                     *     the names of this environment's add-ons.
+                     */
+                    after?: string[];
+                    /**
+                     * @description What the entry's schema asks for. A whole value may be a reference, such as
+                     *     ${database.host}, ${connectionSecret} or ${addons.bucket.outputs.name}.
+                     */
+                    values?: {
+                        [key: string]: unknown;
+                    };
+                };
+            };
             /**
              * @description Which keys a full cache throws out: never, for job queues, refuses writes
              *     instead; volatile drops only keys that expire; all drops any. Unset, it is the
@@ -574,7 +647,7 @@ export interface components {
             services?: ("database" | "cache")[];
             /**
              * @description Snapshots of the database, each taken when it joins the list. Taking one off
-             *     deletes it, and waits for approval. Use labels of up to 24 lower-case letters,
+             *     deletes it, and waits for approval. Use labels of up to 40 lower-case letters,
              *     digits and single inner hyphens, starting with a letter.
              */
             snapshots?: string[];
@@ -676,6 +749,8 @@ export interface components {
             items: components["schemas"]["Deleted"][];
         };
         Environment: {
+            /** @description In the order in which they run. */
+            addons?: components["schemas"]["AddonStatus"][];
             /** @description The approval code that was last given. */
             approved?: string;
             cache?: components["schemas"]["CacheStatus"];
@@ -802,6 +877,9 @@ export interface components {
             namespace: string;
         };
         Parameters: {
+            addons?: {
+                [key: string]: components["schemas"]["Addon"];
+            };
             cacheEviction?: string;
             /** Format: int64 */
             cacheNodes?: number;
@@ -842,6 +920,26 @@ export interface components {
              * @enum {string|null}
              */
             action?: "create" | "update" | "rollback" | "delete" | "rotate" | "revoke" | "restore" | "undelete" | "release" | null;
+            /**
+             * @description What else to deliver, by its name in the platform's catalogue: jobs, charts,
+             *     manifests and Terraform modules. They run after the database and the cache.
+             */
+            addons?: {
+                [key: string]: {
+                    /**
+                     * @description Add-ons that must succeed first, besides those that the values refer to. Use
+                     *     the names of this environment's add-ons.
+                     */
+                    after?: string[];
+                    /**
+                     * @description What the entry's schema asks for. A whole value may be a reference, such as
+                     *     ${database.host}, ${connectionSecret} or ${addons.bucket.outputs.name}.
+                     */
+                    values?: {
+                        [key: string]: unknown;
+                    };
+                };
+            } | null;
             /** @description For an update: the approval code of pending changes that may go ahead. */
             approve?: string | null;
             /**
@@ -973,7 +1071,7 @@ export interface components {
             snapshot?: string | null;
             /**
              * @description Snapshots of the database, each taken when it joins the list. Taking one off
-             *     deletes it, and waits for approval. Use labels of up to 24 lower-case letters,
+             *     deletes it, and waits for approval. Use labels of up to 40 lower-case letters,
              *     digits and single inner hyphens, starting with a letter.
              */
             snapshots?: string[] | null;
@@ -1009,6 +1107,7 @@ export interface components {
         Preview: {
             /** @enum {string} */
             action: "create" | "update" | "delete" | "release" | "unchanged" | "refuse";
+            addons?: components["schemas"]["AddonStep"][];
             changes?: components["schemas"]["PendingChange"][];
             consequences: components["schemas"]["Consequence"][];
             cost?: components["schemas"]["CostChange"];
@@ -1130,6 +1229,8 @@ export interface components {
             tiers: string[];
         };
         Team: {
+            /** @description The only add-ons that the team may use. Absent, it may use any. */
+            addons?: string[];
             name: string;
             namespace: string;
             /** @description The only targets that the team may use; an empty name stands for a cloud's top-level settings. Absent, it may use any. */
@@ -1166,6 +1267,26 @@ export interface components {
         };
         /** @description The parameters are a JSON merge patch: maps are merged key by key, and null unsets. */
         UpdateRequest: {
+            /**
+             * @description What else to deliver, by its name in the platform's catalogue: jobs, charts,
+             *     manifests and Terraform modules. They run after the database and the cache.
+             */
+            addons?: {
+                [key: string]: {
+                    /**
+                     * @description Add-ons that must succeed first, besides those that the values refer to. Use
+                     *     the names of this environment's add-ons.
+                     */
+                    after?: string[];
+                    /**
+                     * @description What the entry's schema asks for. A whole value may be a reference, such as
+                     *     ${database.host}, ${connectionSecret} or ${addons.bucket.outputs.name}.
+                     */
+                    values?: {
+                        [key: string]: unknown;
+                    };
+                };
+            } | null;
             /** @description The approval code of pending changes that may go ahead. */
             approve?: string | null;
             /**
@@ -1280,7 +1401,7 @@ export interface components {
             services?: ("database" | "cache")[] | null;
             /**
              * @description Snapshots of the database, each taken when it joins the list. Taking one off
-             *     deletes it, and waits for approval. Use labels of up to 24 lower-case letters,
+             *     deletes it, and waits for approval. Use labels of up to 40 lower-case letters,
              *     digits and single inner hyphens, starting with a letter.
              */
             snapshots?: string[] | null;

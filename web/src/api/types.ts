@@ -4,9 +4,11 @@ import type { components } from "./schema.gen";
 type Schemas = components["schemas"];
 
 export type Address = Pick<Environment, "namespace" | "name">;
+export type Addon = Schemas["AddonStatus"];
 export type Backups = Schemas["Backups"];
 export type Budget = Schemas["Budget"];
 export type Catalog = Schemas["Catalog"];
+export type CatalogAddon = Schemas["CatalogAddon"];
 export type Cloud = Schemas["Cloud"];
 export type Consequence = Schemas["Consequence"];
 export type Cost = Schemas["Cost"];
@@ -59,5 +61,6 @@ export interface Schema {
   pattern?: string;
   format?: string;
   properties?: Record<string, Schema>;
+  additionalProperties?: unknown;
   required?: string[];
 }

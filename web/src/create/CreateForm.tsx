@@ -168,6 +168,7 @@ function Choices({ catalog, request }: { catalog: Catalog; request: Parameters }
     Database: databaseOf(request) ?? "None",
     Extensions: dbExtensions?.join(", "),
     Cache: cacheOf(request) ?? "None",
+    "Add-ons": Object.keys(request.addons ?? {}).join(", "),
     "When full": whenFull(cacheEviction),
     "Expires after": !suspended && ttl,
     "Time to live": suspended && ttl && `${ttl}, suspended while protected`,

@@ -1,6 +1,7 @@
 import { CopyPlus, Link2, SlidersHorizontal, Trash2, Unlink } from "lucide-react";
 import { useState } from "react";
 import { Link } from "wouter";
+import { Addons } from "../addons/Addons";
 import { canRestore, useCatalog } from "../api/catalog";
 import { pathOf } from "../api/client";
 import type { Address, Environment } from "../api/types";
@@ -99,6 +100,15 @@ function Detail({ env }: { env: Environment }) {
           <div className="stack loose">
             {!deleting && <Pending env={env} onApprove={() => setIntent({ to: "approve" })} />}
             <Topology env={env} />
+            <Addons
+              env={env}
+              onEdit={
+                catalog.data?.clouds.some((cloud) => cloud.addons)
+                  ? () => setIntent({ to: "edit", focus: "addons" })
+                  : undefined
+              }
+              onApprove={(name) => setIntent({ to: "approveAddon", name })}
+            />
             {!deleting && <Connection key={secretVersion(env)} env={env} />}
             {!deleting && (
               <Backups

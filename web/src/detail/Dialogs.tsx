@@ -1,5 +1,6 @@
 import { Field, Input as TextInput, Label } from "@headlessui/react";
 import { useState } from "react";
+import { ApproveAddon } from "../addons/Addons";
 import { useCatalog } from "../api/catalog";
 import { api } from "../api/client";
 import type { Environment } from "../api/types";
@@ -19,7 +20,8 @@ import { expiryOf, extendTtl } from "./ttl";
 
 /** What the user has set out to do. */
 type Intent =
-  | { to: "edit"; preset?: Values }
+  | { to: "edit"; preset?: Values; focus?: string }
+  | { to: "approveAddon"; name: string }
   | { to: "extend" }
   | { to: "approve" }
   | { to: "dropCache" }
@@ -58,6 +60,7 @@ export function Dialogs({
             {...props}
             catalog={catalog}
             preset={intent.preset}
+            focus={intent.focus}
             onCacheDropped={() => onIntent({ to: "dropCache" })}
           />
         )
@@ -66,6 +69,8 @@ export function Dialogs({
       return <Extend {...props} />;
     case "approve":
       return <Approve {...props} />;
+    case "approveAddon":
+      return <ApproveAddon {...props} name={intent.name} />;
     case "dropCache":
       // There is nothing to approve until the function has seen the edit.
       return unapproved(env).some(dropsCache) && <Approve {...props} />;

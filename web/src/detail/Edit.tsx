@@ -16,12 +16,14 @@ interface Props {
   env: Environment;
   catalog: Catalog;
   preset?: Values;
+  /** What to show first, in place of the sizes. */
+  focus?: string;
   onClose: () => void;
   /** Follows onClose, if the edit took the cache off the services. */
   onCacheDropped: () => void;
 }
 
-export function Edit({ env, catalog, preset, onClose, onCacheDropped }: Props) {
+export function Edit({ env, catalog, preset, focus, onClose, onCacheDropped }: Props) {
   // Fields that the user has left alone follow the environment, and are never sent.
   const current = valuesOf(allFields(catalog), env.parameters);
   const { values, edits, settled, typing, set, discard } = useDraft(editOf(env), { ...current, ...preset });
@@ -36,7 +38,7 @@ export function Edit({ env, catalog, preset, onClose, onCacheDropped }: Props) {
 
   // With a service missing, the way to add it is not folded away.
   const [lacking] = useState(env.parameters.services?.length === 1 ? ["services"] : []);
-  const upFront = ["dbSize", "cacheNodes", "cacheSize", ...lacking, ...Object.keys(preset ?? {})];
+  const upFront = focus ? [focus] : ["dbSize", "cacheNodes", "cacheSize", ...lacking, ...Object.keys(preset ?? {})];
 
   return (
     <ChangeDialog

@@ -8,7 +8,10 @@ import { Card } from "../ui/Page";
 const isUnapproved = (env: Environment, { approval }: PendingChange) =>
   approval !== undefined && approval !== env.approved;
 
-export const unapproved = (env: Environment) => env.pendingChanges?.filter((change) => isUnapproved(env, change)) ?? [];
+/** Add-ons have a card of their own. */
+const ofServices = (env: Environment) => env.pendingChanges?.filter(({ service }) => service !== "addons") ?? [];
+
+export const unapproved = (env: Environment) => ofServices(env).filter((change) => isUnapproved(env, change));
 
 /** The code that would let the waiting changes go ahead. */
 export const awaitedApproval = (env: Environment) => unapproved(env)[0]?.approval;
@@ -43,7 +46,7 @@ function Values({ change: { field, from, to } }: { change: PendingChange }) {
 }
 
 export function Pending({ env, onApprove }: { env: Environment; onApprove: () => void }) {
-  if (!env.pendingChanges?.length) return null;
+  if (ofServices(env).length === 0) return null;
   const approve = awaitedApproval(env) && (
     <Button small tone="primary" onClick={onApprove}>
       Review and approve
@@ -60,7 +63,7 @@ export function Pending({ env, onApprove }: { env: Environment; onApprove: () =>
   return (
     <Card title="Pending changes" action={approve}>
       <ul className="rows">
-        {env.pendingChanges.map((change) => (
+        {ofServices(env).map((change) => (
           <li key={`${change.service} ${change.field}`}>
             <div>
               <strong>{titleOf(change)}</strong>

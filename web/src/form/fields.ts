@@ -18,7 +18,7 @@ export interface Field {
   schema: Schema;
   required: boolean;
   /** The object that holds the field, if that is not the form itself. */
-  group?: { path: string; label: string; hint: string };
+  group?: { path: string; label: string; hint: string; /** It is there even with no value. */ present?: boolean };
   /** One of them is chosen, or for a list any number. */
   choices?: Choice[];
   /** What a list holds while it is unset. */
@@ -74,6 +74,12 @@ const isObject = (value: unknown): value is Parameters =>
 /** Such a list is typed with commas or spaces between its items. */
 export const isWords = ({ format }: Schema) => format === "words";
 
+/** Such a list stands for the keys of an object. */
+const isKeys = ({ format }: Schema) => format === "keys";
+
+/** In an add-on's values, a reference may take the place of a value of any type. */
+const isReference = ({ group }: Field, text: string) => Boolean(group?.present) && /^\$\{[^}]+\}$/.test(text);
+
 /** Fills a form from parameters, and from the schema's defaults where they have none. */
 export function valuesOf(fields: Field[], parameters: Parameters = {}): Values {
   const entries = fields.map(({ path, schema, group }): [string, string] => {
@@ -81,6 +87,7 @@ export function valuesOf(fields: Field[], parameters: Parameters = {}): Values {
     // A default inside an object would bring the whole object into being.
     const value = given ?? (group ? undefined : schema.default) ?? "";
     if (isWords(schema) && Array.isArray(value)) return [path, value.join(", ")];
+    if (isKeys(schema) && isObject(value)) return [path, JSON.stringify(Object.keys(value))];
     return [path, typeof value === "string" ? value : JSON.stringify(value)];
   });
   return Object.fromEntries(entries);
@@ -118,7 +125,8 @@ export function parametersOf(fields: Field[], values: Values): Parameters {
     const names = field.path.split(".");
     const last = names.pop() ?? field.path;
     const holder = names.reduce((at, name) => (at[name] ??= {}) as Parameters, parameters);
-    holder[last] = list ?? parse(field.schema, text);
+    if (list && isKeys(field.schema)) holder[last] = Object.fromEntries(list.map((key) => [key, {}]));
+    else holder[last] = list ?? (isReference(field, text) ? text : parse(field.schema, text));
   }
   return parameters;
 }
@@ -139,7 +147,11 @@ export function validate(fields: Field[], values: Values): Errors {
   const errors: Errors = {};
   for (const field of fields) {
     const text = textOf(values, field.path);
-    const applies = !field.group || fields.some((f) => f.group === field.group && textOf(values, f.path) !== "");
+    const applies =
+      !field.group ||
+      Boolean(field.group.present) ||
+      fields.some((f) => f.group === field.group && textOf(values, f.path) !== "");
+    if (isReference(field, text)) continue;
     const error = text === "" ? field.required && applies && `${field.label} is required.` : faultIn(field, text);
     if (error) errors[field.path] = error;
   }

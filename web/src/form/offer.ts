@@ -2,6 +2,7 @@
 import type { Catalog, Cloud, Environment, Parameters, Service, Target, Tier } from "../api/types";
 import { count, humanize, showValue } from "../format";
 import { asksFor, evictions, services } from "../services";
+import { addonFields, isAddonField, offerAddon } from "./addons";
 import { choiceOf, fieldsOf, listOf, unset, type Choice, type Field, type Values } from "./fields";
 import { cloudOf, targetField, targetFor, targetNamed } from "./place";
 
@@ -16,11 +17,21 @@ const order = [
   ...["team", "dbSize", "cacheNodes", "tier", "target", "services", "cacheSize", "cacheEviction"],
   ...["dbVersion", "dbStorageGiB", "dbReplicas", "dbExtensions", "ttl"],
 ];
-const rank = ({ path }: Field) => (order.includes(path) ? order.indexOf(path) : order.length);
+function rank(field: Field): number {
+  if (order.includes(field.path)) return order.indexOf(field.path);
+  return order.length + (isAddonField(field) ? 1 : field.group ? 2 : 0);
+}
+
+/** The chart gives every cloud the same catalogue. Where they differ, the first has its way. */
+function allAddons({ clouds }: Catalog) {
+  const all = clouds.flatMap((cloud) => cloud.addons ?? []);
+  return all.filter((entry) => all.find(({ name }) => name === entry.name) === entry);
+}
 
 /** Every parameter, whether or not a form shows it. */
 export const allFields = (catalog: Catalog) =>
   fieldsOf(catalog.schema)
+    .flatMap((field) => (field.path === "addons" ? addonFields(allAddons(catalog)) : field))
     .map((field) => (field.path === "snapshots" ? { ...field, schema: { ...field.schema, format: "words" } } : field))
     .sort((a, b) => rank(a) - rank(b));
 
@@ -61,13 +72,16 @@ export function fieldsToEdit(catalog: Catalog, values: Values, env: Environment)
 }
 
 function serviceOf({ path }: Field): Service | undefined {
-  if (/^(db[A-Z]|restoreFrom\.|snapshots$)/.test(path)) return "database";
+  if (/^(db[A-Z]|restoreFrom\.|databaseFrom\.|snapshots$)/.test(path)) return "database";
   return /^cache[A-Z]/.test(path) ? "cache" : undefined;
 }
 
 function offered(situation: Situation): Field[] {
   const on = listOf({ schema: { type: "array" }, implied: services }, situation.values.services ?? "");
-  return allFields(situation.catalog)
+  const { catalog, cloud, values } = situation;
+  const allowed = catalog.teams.find(({ name }) => name.toLowerCase() === values.team?.trim().toLowerCase())?.addons;
+  return allFields(catalog)
+    .flatMap((field) => (isAddonField(field) ? (offerAddon(field, cloud?.addons ?? [], values, allowed) ?? []) : field))
     .filter((field) => {
       const service = serviceOf(field);
       return !service || on.includes(service);

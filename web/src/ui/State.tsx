@@ -1,6 +1,7 @@
-import { CircleCheck, CircleDashed, CircleX, LoaderCircle, TriangleAlert, type LucideIcon } from "lucide-react";
-import type { Phase, ResourceState } from "../api/types";
+import { CircleCheck, CircleDashed, CircleX, LoaderCircle, TriangleAlert, Undo2, type LucideIcon } from "lucide-react";
+import type { Addon, Phase, ResourceState } from "../api/types";
 
+type Named = Phase | ResourceState | Addon["state"];
 type Tone = "good" | "busy" | "warn" | "bad" | "idle";
 
 // Each state has a shape and a word as well as a colour.
@@ -14,18 +15,21 @@ const looks: Partial<Record<string, [Tone, LucideIcon]>> = {
   Failed: ["bad", CircleX],
   Error: ["bad", CircleX],
   Deleting: ["idle", LoaderCircle],
+  Running: ["busy", LoaderCircle],
+  RolledBack: ["warn", Undo2],
+  Removing: ["idle", LoaderCircle],
 };
 
 const lookOf = (state: string): [Tone, LucideIcon] => looks[state] ?? ["idle", CircleDashed];
 
-export const toneOf = (state: Phase | ResourceState) => lookOf(state)[0];
+export const toneOf = (state: Named) => lookOf(state)[0];
 
-export function State({ state, plain }: { state: Phase | ResourceState; plain?: boolean }) {
+export function State({ state, plain }: { state: Named; plain?: boolean }) {
   const [tone, Icon] = lookOf(state);
   return (
     <span className={plain ? "state" : "state pill"} data-tone={tone}>
       <Icon className={Icon === LoaderCircle ? "spin" : undefined} />
-      {state}
+      {state === "RolledBack" ? "Rolled back" : state}
     </span>
   );
 }
