@@ -24,6 +24,7 @@ const usualPort = 8080
 type flags struct {
 	Node    bool          `help:"Run the on-premises cloud alone, on a real node with real pods. It needs Linux and root."`
 	Backups bool          `help:"With --node, back databases up with the Barman Cloud plugin."`
+	Addons  bool          `help:"With --node, offer the catalogue of example/addons, with Flux and stand-ins for the two providers. It implies --backups."`
 	Scope   string        `default:"namespaced" enum:"namespaced,claims" help:"Serve namespaced environments, or claims."`
 	CRDs    string        `name:"crds" env:"APPENV_PROVIDER_CRDS" type:"path" placeholder:"DIR" help:"Use the provider's real CRDs, from make crds, instead of stand-ins."`
 	Servers bool          `default:"true" negatable:"" help:"Run a real PostgreSQL and Valkey for each environment. Turn off for large fleets."`
@@ -39,6 +40,8 @@ func (f flags) Validate() error {
 	switch {
 	case f.Backups && !f.Node:
 		return errors.New("--backups needs --node")
+	case f.Addons && !f.Node:
+		return errors.New("--addons needs --node")
 	case f.Node && (f.Package != "" || f.Appenv != "" || !f.Servers):
 		return errors.New("--node builds appenv from the checkout and runs real pods, so leave out --package, --appenv and --no-servers")
 	}
@@ -77,11 +80,10 @@ func run(f flags) error {
 		Replicas: 1, Appenv: f.Appenv, ServerPort: cmp.Or(f.Port, usualPort),
 	}
 	if f.Node {
-		options.Node = &sandbox.NodeOptions{Backups: f.Backups}
-	}
-	if f.Backups {
-		backup := map[string]any{"method": "plugin", "objectStore": sandbox.BackupStore}
-		options.Values = map[string]any{"settings": map[string]any{"onprem": map[string]any{"backup": backup}}}
+		options.Node = &sandbox.NodeOptions{Backups: f.Backups || f.Addons, Addons: f.Addons}
+		if options.Values, err = sandbox.ValuesFor(*options.Node); err != nil {
+			return err
+		}
 	}
 	s, err := sandbox.Start(ctx, options)
 	if errors.Is(err, sandbox.ErrPortTaken) && f.Port == 0 {

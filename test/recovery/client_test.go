@@ -50,6 +50,8 @@ func (r *rig) throughREST(t *testing.T) {
 	}
 	_, err = api.Undelete(ctx, key, restapi.UndeleteRequest{Snapshot: "first"})
 	must(t, err)
-	await(key, func(e *restapi.Environment) bool { return e.Parameters.RestoreFrom.Snapshot == backups.Snapshots[0].Name })
+	await(key, func(e *restapi.Environment) bool {
+		return e.Parameters.RestoreFrom.Snapshot == backups.Snapshots[0].Name
+	})
 	r.member.run(t, "delete --yes --wait lent")
 }

@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -83,7 +84,8 @@ func TestPinsMatchTheCRDsUnderTest(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, e := range entries {
-			if filepath.Ext(e.Name()) != ".yaml" {
+			// Of the add-ons' providers, only the kinds in use are pinned.
+			if unused := slices.Contains([]string{"flux", "helm", "opentofu"}, folder) && want[folder+"/"+e.Name()] == ""; unused || filepath.Ext(e.Name()) != ".yaml" {
 				continue
 			}
 			data, err := os.ReadFile(filepath.Join(dir, folder, e.Name()))

@@ -31,6 +31,9 @@ type program struct {
 	debian []string // The packages that hold it, in one release or another.
 }
 
+// OpenTofu is the name of its program.
+const OpenTofu = "tofu"
+
 type version [2]int
 
 func (v version) String() string { return fmt.Sprintf("%d.%d", v[0], v[1]) }
@@ -44,14 +47,16 @@ var (
 var programs = map[string]program{
 	// The server is called crossplane too, and has no render command. Older
 	// CLIs have one that needs Docker.
-	"crossplane":      {probe: []string{"render", "--help"}, prints: "--crossplane-binary", source: &crossplaneCLI},
-	"crossplane-core": {source: &crossplaneCore},
-	PatchAndTransform: {source: peer(PatchAndTransform), onRequest: true},
-	GoTemplating:      {source: peer(GoTemplating), onRequest: true},
-	CloudNativePG:     {source: &cloudNativePG, onRequest: true},
-	BarmanPlugin:      {source: &barmanPlugin, onRequest: true},
-	GoAPIDiff:         {source: &goAPIDiff, onRequest: true},
-	OASDiff:           {source: &oasDiff, onRequest: true},
+	"crossplane":        {probe: []string{"render", "--help"}, prints: "--crossplane-binary", source: &crossplaneCLI},
+	"crossplane-core":   {source: &crossplaneCore},
+	PatchAndTransform:   {source: peer(PatchAndTransform), onRequest: true},
+	GoTemplating:        {source: peer(GoTemplating), onRequest: true},
+	CloudNativePG:       {source: &cloudNativePG, onRequest: true},
+	BarmanPlugin:        {source: &barmanPlugin, onRequest: true},
+	SourceController:    {source: flux(SourceController), onRequest: true},
+	KustomizeController: {source: flux(KustomizeController), onRequest: true},
+	GoAPIDiff:           {source: &goAPIDiff, onRequest: true},
+	OASDiff:             {source: &oasDiff, onRequest: true},
 
 	"etcd":                    {probe: versionFlag, atLeast: version{3, 4}, conda: condaPackage{"etcd", "3.4.16"}},
 	"kube-apiserver":          {probe: versionFlag, atLeast: version{1, 32}, conda: kubernetesServer},
@@ -59,6 +64,8 @@ var programs = map[string]program{
 	"kube-scheduler":          {probe: versionFlag, atLeast: version{1, 32}, conda: kubernetesServer},
 	"kubectl":                 {probe: []string{"version", "--client"}, atLeast: version{1, 33}, conda: condaPackage{"kubernetes-client", "1.34.3"}},
 	"helm":                    {probe: []string{"version", "--short"}, atLeast: version{3, 17}, conda: condaPackage{"kubernetes-helm", "4.2.0"}},
+	OpenTofu:                  {probe: []string{"version"}, atLeast: version{1, 11}, conda: condaPackage{"opentofu", "1.11.5"}},
+	"kustomize":               {probe: []string{"version"}, atLeast: version{5, 0}, conda: condaPackage{"kustomize", "5.8.1"}},
 	"golangci-lint":           {probe: []string{"version", "--short"}, atLeast: version{2, 12}, conda: condaPackage{"golangci-lint", "2.12.2"}},
 	"shellcheck":              {probe: versionFlag, atLeast: version{0, 9}, conda: condaPackage{"shellcheck", "0.11.0"}},
 	"initdb":                  {probe: versionFlag, atLeast: version{15, 0}, beside: "postgres", unprivileged: true, conda: postgreSQL},

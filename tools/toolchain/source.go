@@ -66,6 +66,14 @@ var (
 	barmanPlugin  = source{folder: CloudNativePG, module: "github.com/cloudnative-pg/" + BarmanPlugin, command: "/cmd/manager"}
 )
 
+// Flux's controllers, which only the add-ons' rig runs.
+const (
+	SourceController    = "source-controller"
+	KustomizeController = "kustomize-controller"
+)
+
+func flux(name string) *source { return &source{folder: "flux", module: "github.com/fluxcd/" + name} }
+
 // The programs that compare this tree with the last release.
 const (
 	GoAPIDiff = "go-apidiff"

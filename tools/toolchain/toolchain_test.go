@@ -193,7 +193,7 @@ func TestEditNeedsExactlyOneMatch(t *testing.T) {
 
 func TestWhatOneRigNeedsIsInstalledOnRequest(t *testing.T) {
 	left := slices.DeleteFunc(Names(), func(name string) bool { return slices.Contains(NamesForTests(), name) })
-	if diff := cmp.Diff([]string{CloudNativePG, GoTemplating, PatchAndTransform, GoAPIDiff, OASDiff, BarmanPlugin}, left); diff != "" {
+	if diff := cmp.Diff([]string{CloudNativePG, GoTemplating, PatchAndTransform, GoAPIDiff, KustomizeController, OASDiff, BarmanPlugin, SourceController}, left); diff != "" {
 		t.Errorf("-want +got:\n%s", diff)
 	}
 }

@@ -1,10 +1,12 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"path/filepath"
+	"slices"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource/unstructured/composed"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
@@ -12,7 +14,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
 
+	"github.com/acme/function-appenv/internal/object"
 	"github.com/acme/function-appenv/tools/toolchain"
 )
 
@@ -68,7 +72,7 @@ func (s *Sandbox) sampleValues() map[string]any {
 }
 
 func (s *Sandbox) installChart(ctx context.Context) error {
-	if err := s.UpgradeChart(ctx, s.options.Values); err != nil {
+	if err := s.firstInstall(ctx); err != nil {
 		return err
 	}
 	if err := s.startControllers(lateControllers...); err != nil {
@@ -77,28 +81,57 @@ func (s *Sandbox) installChart(ctx context.Context) error {
 	return s.await(ctx, ControllerManager, s.policiesChecked)
 }
 
+const definition = "applicationenvironments.platform.acme.io"
+
+// firstInstall applies the chart's XRD ahead of the rest. A policy that names a kind before
+// that exists refuses deletions until the API server looks again, up to 30 seconds later.
+func (s *Sandbox) firstInstall(ctx context.Context) error {
+	chart, err := s.chartWith(s.options.Values)
+	if err != nil {
+		return err
+	}
+	manifest, err := s.helm(ctx, slices.Concat([]string{"template", "--show-only=templates/xrd.yaml", "--dry-run=server"}, chart)...)
+	xrd := &unstructured.Unstructured{}
+	if err := cmp.Or(err, yaml.Unmarshal(manifest, &xrd.Object)); err != nil {
+		return err
+	}
+	object.Object(xrd.Object).SetAnnotation("meta.helm.sh/release-name", release)
+	object.Object(xrd.Object).SetAnnotation("meta.helm.sh/release-namespace", systemNamespace)
+	if err := s.kube.Apply(ctx, client.ApplyConfigurationFromUnstructured(xrd), client.FieldOwner("helm")); err != nil {
+		return err
+	}
+	if err := s.await(ctx, Crossplane, s.allReport("apiextensions.crossplane.io/v1", "CompositeResourceDefinition", "Established", nameIs(definition))); err != nil {
+		return err
+	}
+	return s.UpgradeChart(ctx, s.options.Values)
+}
+
+// chartWith returns helm's arguments for the release with those values.
+func (s *Sandbox) chartWith(values map[string]any) ([]string, error) {
+	sample, err := json.MarshalIndent(s.sampleValues(), "", "  ")
+	if err != nil {
+		return nil, err
+	}
+	overrides, err := json.MarshalIndent(values, "", "  ")
+	if err != nil {
+		return nil, fmt.Errorf("cannot encode the values: %w", err)
+	}
+	return []string{release, filepath.Join(s.source, "deploy", "chart"), "--values=chart/sample.json", "--values=chart/overrides.json"},
+		s.writeFiles("chart", map[string][]byte{"sample.json": sample, "overrides.json": overrides})
+}
+
 // UpgradeChart upgrades the chart, or installs it again after UninstallChart,
 // and waits until the API and the function are usable. The values are merged
 // over the sample values alone, not over those of Start or an earlier call.
 func (s *Sandbox) UpgradeChart(ctx context.Context, values map[string]any) error {
-	sample, err := json.MarshalIndent(s.sampleValues(), "", "  ")
+	chart, err := s.chartWith(values)
 	if err != nil {
 		return err
 	}
-	overrides, err := json.MarshalIndent(values, "", "  ")
-	if err != nil {
-		return fmt.Errorf("cannot encode the values: %w", err)
-	}
-	if err := s.writeFiles("chart", map[string][]byte{"sample.json": sample, "overrides.json": overrides}); err != nil {
-		return err
-	}
-	_, err = s.helm(ctx, "upgrade", "--install", release, filepath.Join(s.source, "deploy", "chart"),
-		"--values=chart/sample.json", "--values=chart/overrides.json")
-	if err != nil {
+	if _, err := s.helm(ctx, append([]string{"upgrade", "--install"}, chart...)...); err != nil {
 		return err
 	}
 
-	const definition = "applicationenvironments.platform.acme.io"
 	checks := []func(context.Context) error{
 		s.allReport("apiextensions.crossplane.io/v1", "CompositeResourceDefinition", "Established", nameIs(definition)),
 		s.allReport("pkg.crossplane.io/v1", "Function", "Healthy", nameIs(functionName)),

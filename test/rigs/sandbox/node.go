@@ -21,6 +21,9 @@ type NodeOptions struct {
 	// Backups adds the Barman Cloud plugin, and an ObjectStore named
 	// [BackupStore] in each team's namespace.
 	Backups bool
+	// Addons adds Flux, stand-ins for provider-helm and provider-opentofu, and all that
+	// example/addons deploys. It needs [Options.CRDs].
+	Addons bool
 	// Java adds [node.JavaImage] to the node's images.
 	Java bool
 	// Source is a checkout to install appenv from, instead of this one.
@@ -79,6 +82,13 @@ func (s *Sandbox) startOnNode(ctx context.Context) error {
 		}
 		parts.Images = append(parts.Images, archive)
 	}
+	if o.Node.Addons {
+		archive, err := s.prepareAddons(ctx)
+		if err != nil {
+			return err
+		}
+		parts.Images = append(parts.Images, archive)
+	}
 	if err := s.choosePorts(ctx); err != nil {
 		return err
 	}
@@ -99,6 +109,19 @@ func (s *Sandbox) startOnNode(ctx context.Context) error {
 	})
 	if err := g.Wait(); err != nil {
 		return err
+	}
+	return s.installOnNode(ctx, parts)
+}
+
+func (s *Sandbox) installOnNode(ctx context.Context, parts node.Parts) error {
+	o := s.options
+	if o.Node.Addons {
+		if err := s.step(ctx, "start Flux and the providers' stand-ins", s.installAddonControllers); err != nil {
+			return err
+		}
+		if err := s.step(ctx, "publish the example's add-ons", s.publishExample); err != nil {
+			return err
+		}
 	}
 	if err := s.step(ctx, "install the chart", s.installChartOnNode); err != nil || !o.Node.Backups {
 		return err

@@ -93,7 +93,7 @@ func (s *Sandbox) UpgradeOnNode(ctx context.Context) error {
 }
 
 func (s *Sandbox) installChartOnNode(ctx context.Context) error {
-	if err := s.UpgradeChart(ctx, s.options.Values); err != nil {
+	if err := s.firstInstall(ctx); err != nil {
 		return err
 	}
 	if err := s.awaitDeployments(ctx, systemNamespace); err != nil || len(s.replicas) == 0 {

@@ -89,7 +89,7 @@ type Options struct {
 	// Appenv is an appenv program to run, instead of one built from the checkout.
 	Appenv string
 	// Node runs the on-premises cloud alone, on a real node. Of the fields above
-	// it uses Dir, Values and ServerPort, and any Replicas are one pod.
+	// it uses Dir, CRDs, Values and ServerPort, and any Replicas are one pod.
 	Node *NodeOptions
 	// Progress receives a line for each step.
 	Progress io.Writer

@@ -1,0 +1,1 @@
+ALTER TABLE products ADD cents integer NOT NULL DEFAULT 1200;

@@ -1,0 +1,6 @@
+apiVersion: v1
+kind: Secret
+metadata:
+  name: ${secret}
+stringData:
+  REDIS_URL: taken
