@@ -17,7 +17,7 @@ const (
 	PasswordKey = "password"
 	// AnnotationRotatedSecret names the rotation's Secret from which a resource now
 	// takes its password, in place of the first.
-	AnnotationRotatedSecret = v1alpha1.Group + "/rotated-secret" //nolint:gosec // A name, not a credential.
+	AnnotationRotatedSecret = v1alpha1.Group + "/rotated-secret"
 )
 
 // Password returns the password in the observed Secret with that key. One that

@@ -48,7 +48,7 @@ func (s *Service) Undeletion(ctx context.Context, key restapi.Key, r restapi.Und
 		notes = append(notes, "Its add-ons run again from the start, and what they held is not brought back.")
 	}
 	if lender := p.Lender(); lender != "" {
-		if _, err := s.Get(ctx, key.Namespace, lender); kube.ReasonOf(err) == restapi.ReasonNotFound {
+		if env, err := s.Get(ctx, key.Namespace, lender); kube.ReasonOf(err) == restapi.ReasonNotFound || (err == nil && env.DeletionTimestamp != nil) {
 			p.DatabaseFrom, notes = nil, append(notes, fmt.Sprintf("It used the database of %s, which is gone too. Undelete that one, and set databaseFrom again.", lender))
 		}
 	}
@@ -97,8 +97,8 @@ func (s *Service) chooseSnapshot(deleted []restapi.Deleted, r restapi.UndeleteRe
 // storageFor returns dbStorageGiB. Only on-premises must a restore be told how large its source was.
 func (s *Service) storageFor(ctx context.Context, record restapi.Deleted) int {
 	clouds, _ := s.cluster.Clouds(ctx)
-	i := slices.IndexFunc(clouds, func(c kube.Cloud) bool { return c.Name == "onprem" && c.Name == record.Provider })
-	if i >= 0 && record.StorageGiB > clouds[i].Settings.For(record.Target).OnPrem.DBSizes.Get(record.Parameters.DBSize).StorageGiB {
+	i := slices.IndexFunc(clouds, func(c kube.Cloud) bool { return c.Name == "onprem" })
+	if i >= 0 && record.Provider == "onprem" && record.StorageGiB > clouds[i].Settings.For(record.Target).OnPrem.DBSizes.Get(record.Parameters.DBSize).StorageGiB {
 		return max(record.StorageGiB, record.Parameters.DBStorageGiB)
 	}
 	return record.Parameters.DBStorageGiB

@@ -86,7 +86,9 @@ func Write(w io.Writer, p *restapi.Plan, colour bool) error {
 	for _, c := range p.Consequences {
 		pg.consequence("  ", c)
 	}
-	if p.Action != restapi.Unchanged || p.Cost != nil {
+	// What is left running has no cost of its own to tell, whatever the prices.
+	leaves := p.Action == restapi.Release || (p.Action == restapi.Delete && len(p.Resources) == 0)
+	if (p.Action != restapi.Unchanged && !leaves) || p.Cost != nil {
 		pg.line(plain, "")
 		pg.cost(p.Cost)
 	}

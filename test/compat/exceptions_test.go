@@ -21,7 +21,7 @@ var changedXRDs = []exception{automatedSnapshots, {
 	`v1alpha1\.spec\.parameters has the new rule !has\(self\.(target|services)\) \|\| .*`,
 	"Each holds unless its parameter is set, and the release has neither.",
 }, {
-	`v1alpha1\.spec\.parameters has the new rule (!has\(self\.(importFrom|databaseFrom)\)|has\(self\.importFrom\) == has\(oldSelf\.importFrom\) .*)`,
+	`v1alpha1\.spec\.parameters has the new rule (!has\(self\.(importFrom|databaseFrom|addons)\)|has\(self\.importFrom\) == has\(oldSelf\.importFrom\) .*)`,
 	"Likewise.",
 }}
 

@@ -158,7 +158,7 @@ func TestAddonsAreDeliveredAndThenRest(t *testing.T) {
 		if host := d.Resource("addon-dashboards").Text("spec.postBuild.substitute.host"); host != d.Secret()["PGHOST"] {
 			t.Errorf("the manifests got the host %q", host)
 		}
-		if planned := d.plan(); planned.Action != restapi.Unchanged || !object.Object(d.XR).Condition(v1alpha1.ConditionAddonsReady).IsTrue() {
+		if planned := d.plan(); planned.Action != restapi.Unchanged || !d.XR.Condition(v1alpha1.ConditionAddonsReady).IsTrue() {
 			t.Errorf("the plan is %+v, and the conditions are %v", planned, d.Result.Conditions)
 		}
 

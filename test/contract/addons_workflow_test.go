@@ -53,7 +53,7 @@ func TestAModuleThatTakesTooLongFailsUntilItEnds(t *testing.T) {
 
 func TestAMissingOutputIsNamed(t *testing.T) {
 	d := deliverOnAWS(t, nil)
-	d.set(`{web: {values: {bucketName: "${addons.bucket.outputs.nmae}"}}}`) //nolint:misspell // That is the slip.
+	d.set(`{web: {values: {bucketName: "${addons.bucket.outputs.nmae}"}}}`)
 	if d.expectAddon("web", v1alpha1.AddonFailed, "has no value"); d.chartValue("bucketName") != "uploads" {
 		t.Errorf("the chart has %v", d.chartValue("bucketName"))
 	}

@@ -160,7 +160,7 @@ func (l *life) loseControlPlane() bool {
 	withSecrets := l.random.IntN(2) == 0 || old.XR.Get("spec.parameters.importFrom") != nil
 	l.story = append(l.story, map[bool]string{true: "with Secrets", false: "without Secrets"}[withSecrets])
 	env := restoreBackup(l.t, l.plane, old.Environment, func(ref sim.Ref) bool {
-		return (withSecrets || ref.Kind != "Secret") && ref.Kind != "ProviderConfigUsage"
+		return (withSecrets || ref.Kind != "Secret") && ref.Kind != "ProviderConfigUsage" && !sim.IsJob(ref) // As the how-to page says.
 	})
 	// A manifest from Git lacks the references, and then the passwords are rotated.
 	referenced := l.random.IntN(2) == 0 || old.XR.Get("spec.parameters.importFrom") != nil

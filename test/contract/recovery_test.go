@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/acme/function-appenv/api/v1alpha1"
-	"github.com/acme/function-appenv/internal/object"
 	"github.com/acme/function-appenv/test/rigs/crdtest"
 	"github.com/acme/function-appenv/test/rigs/sim"
 	"github.com/acme/function-appenv/test/rigs/testplane"
@@ -145,7 +144,7 @@ func TestOnlyAnUnprotectedArchivedDatabaseStopsBeforeItsDeletion(t *testing.T) {
 	p := testplane.New(t, testplane.OnPrem())
 	p.Archive()
 	env := p.Running(parameters{"deletionProtection": true})
-	uid := object.Object(env.XR).Text("metadata.uid")
+	uid := env.XR.Text("metadata.uid")
 	expect := func(phase v1alpha1.Phase, closed bool) {
 		t.Helper()
 		if p.Settle(); env.Status().Phase != phase || env.Status().Database.Closed != closed || env.Status().Database.FinalSnapshot == "" {

@@ -14,13 +14,12 @@ import (
 	"github.com/acme/function-appenv/test/rigs/sandbox"
 )
 
-func (c *cluster) appenv(args string) string {
+func (c *cluster) appenv(args string) {
 	c.t.Helper()
 	var out strings.Builder
 	if status := cli.Run(append(strings.Fields(args), "--kubeconfig", c.kubeconfig, "-n", namespace), strings.NewReader(""), &out, &out); status != 0 {
 		c.t.Fatalf("appenv %s:\n%s", args, out.String())
 	}
-	return out.String()
 }
 
 // archived returns an environment with a first backup.

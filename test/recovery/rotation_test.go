@@ -127,15 +127,14 @@ func (r *rig) askForRotations(t *testing.T, throughServer bool) {
 	r.member.refused(t, "rotate --yes "+clouds[len(clouds)-1], "is under way")
 }
 
-func (r *rig) awaitJob(t *testing.T) (jobs []object.Object) {
+func (r *rig) awaitJob(t *testing.T) {
 	t.Helper()
 	eventually(t, func() error {
-		if jobs = r.all(t, "batch/v1", "Job"); len(jobs) == 0 {
+		if len(r.all(t, "batch/v1", "Job")) == 0 {
 			return errors.New("there is no Job")
 		}
 		return nil
 	})
-	return jobs
 }
 
 // killJobs deletes each Job the first time that it is seen, until the rotations are over.

@@ -19,7 +19,7 @@ const (
 )
 
 const (
-	pathPasswordSecret = "spec.parameters.importFrom.passwordSecret" //nolint:gosec // A path, not a credential.
+	pathPasswordSecret = "spec.parameters.importFrom.passwordSecret"
 	requireGiven       = "imported-passwords"
 	keyDatabaseName    = "PGDATABASE"
 	correctIt          = "Correct the Secret that importFrom.passwordSecret names."

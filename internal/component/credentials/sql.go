@@ -39,7 +39,7 @@ func settings(more string, pairs ...string) any {
 	// libpq splits at spaces, and the kubelet expands $(NAME).
 	escape := strings.NewReplacer(`\`, `\\`, " ", `\ `, "\t", "\\\t", "\n", "\\\n", "$", "$$")
 	var options []string
-	for i := 0; i < len(pairs); i += 2 {
+	for i := 0; i+1 < len(pairs); i += 2 {
 		options = append(options, "-c appenv."+pairs[i]+"="+escape.Replace(pairs[i+1]))
 	}
 	return map[string]any{"name": "PGOPTIONS", "value": strings.Join(options, " ") + more}
