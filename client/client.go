@@ -122,6 +122,10 @@ func problemIn(rsp *http.Response) *restapi.Problem {
 	if json.NewDecoder(io.LimitReader(rsp.Body, 1<<20)).Decode(p) != nil || p.Reason == "" {
 		p = &restapi.Problem{Reason: restapi.ReasonFailed, Detail: fmt.Sprintf("The answer was %s, and not from appenv. Check the URL.", rsp.Status)}
 	}
+	// A wrong URL must not pass for a missing environment, which a caller might create again.
+	if p.Reason == restapi.ReasonNotFound && strings.HasPrefix(p.Detail, "There is no such route") {
+		p.Reason, p.Detail = restapi.ReasonFailed, "The server has no such route. Check the URL, and that the server is no older than this client."
+	}
 	p.Status, p.Title = rsp.StatusCode, http.StatusText(rsp.StatusCode)
 	return p
 }

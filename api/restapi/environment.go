@@ -31,6 +31,8 @@ type Environment struct {
 	Target     string              `json:"target,omitempty" doc:"Where it lives. Absent on the cloud's top-level settings."`
 	Phase      v1alpha1.Phase      `json:"phase" enum:"Provisioning,Ready,Updating,Degraded,Failed,Deleting"`
 	Message    string              `json:"message,omitempty" doc:"What is awaited, or the cloud's own error."`
+	Outcome    Outcome             `json:"outcome,omitempty" enum:"Settled,Troubled,AddonFailed" doc:"How the last write ended. Absent while it is under way. Settled may leave changes that wait for a window or an approval, and Troubled may yet pass."`
+	Retriable  bool                `json:"retriable,omitempty" doc:"It was created with an Idempotency-Key, which still leads to it."`
 	Refused    bool                `json:"refused,omitempty" doc:"The function refuses the parameters or settings, and changes nothing."`
 	Stale      bool                `json:"stale,omitempty" doc:"The function is refusing or failing, so it reports nothing new. The database, cache, resources, pending changes and cost are as they last were, and may since have changed in the cloud."`
 	CreatedAt  time.Time           `json:"createdAt,omitzero"`

@@ -78,6 +78,7 @@ func (r PlanRequest) MarshalJSON() ([]byte, error) {
 type Preview struct {
 	Plan
 	Disruptive bool           `json:"disruptive" doc:"The user should be asked first."`
+	NoOp       bool           `json:"noOp,omitempty" doc:"The request would store nothing new."`
 	Digest     string         `json:"digest" doc:"Stands for what this plan shows and what it started from. Send it as the query parameter plan, to apply this plan or nothing."`
 	ETag       string         `json:"etag,omitempty" doc:"Of the environment that was planned. Send it as If-Match."`
 	UID        string         `json:"uid,omitempty" doc:"Of that environment, which may have replaced a namesake."`

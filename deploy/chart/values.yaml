@@ -163,6 +163,9 @@ guardrails: {}
 #       namespace: payments   # the lower-case name unless set
 #       members:
 #         - {kind: Group, name: payments-developers}
+#       serviceAccounts:      # for pipelines; they are members too
+#         - {name: pipeline, token: true}   # with the Secret pipeline-token
+#       extraRoles: [view]    # ClusterRoles, in that namespace only
 #       guardrails:           # replaces the above key by key; null lifts a limit
 #         maxTtl: null
 teams: []

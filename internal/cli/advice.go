@@ -1,6 +1,10 @@
 package cli
 
 import (
+	"cmp"
+
+	"github.com/spf13/cobra"
+
 	"github.com/acme/function-appenv/api/restapi"
 	"github.com/acme/function-appenv/internal/kube"
 )
@@ -17,9 +21,22 @@ var advice = map[restapi.Reason]string{
 	restapi.ReasonConflict:        "look at it with `appenv get`, and try again",
 }
 
-// advise adds what to do about an error from the cluster.
-func advise(err error) string {
-	if what, known := advice[kube.ReasonOf(err)]; known {
+var adviceWithServer = map[restapi.Reason]string{
+	restapi.ReasonUnreachable:     "check your network or VPN, and --url or APPENV_URL",
+	restapi.ReasonUnauthenticated: "the one in APPENV_TOKEN may have expired",
+}
+
+// advise adds what to do about an error from the cluster or the server.
+func advise(cmd *cobra.Command, err error) string {
+	var chosen cluster
+	chosen.url, _ = cmd.Flags().GetString("url")
+	chosen.kubeconfig, _ = cmd.Flags().GetString("kubeconfig")
+	chosen.context, _ = cmd.Flags().GetString("context")
+	what := advice[kube.ReasonOf(err)]
+	if chosen.serverURL() != "" {
+		what = cmp.Or(adviceWithServer[kube.ReasonOf(err)], what)
+	}
+	if what != "" {
 		return err.Error() + "; " + what
 	}
 	return err.Error()

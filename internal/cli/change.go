@@ -19,6 +19,8 @@ type change struct {
 	cluster     *cluster
 	waiting     *waiting
 	yes, dryRun bool
+	// output is nil for a command whose plan is always text.
+	output *choice
 }
 
 func addChange(cmd *cobra.Command, waitUntil string) *change {
@@ -44,9 +46,9 @@ type proposal struct {
 const maxPlans = 5
 
 // agree applies a plan only as it was shown, and plans again if env has moved
-// since. propose returns nil if there is nothing to do.
+// since. propose returns nil if there is nothing to do. With no service, it reads env itself.
 func (c *change) agree(
-	cmd *cobra.Command, service *environment.Service, env *kube.Environment, propose func(*kube.Environment) (*proposal, error),
+	cmd *cobra.Command, service backend, env *kube.Environment, propose func(*kube.Environment) (*proposal, error),
 ) (applied bool, err error) {
 	for attempt, asks := 1, false; ; attempt++ {
 		p, err := propose(env)
@@ -54,10 +56,10 @@ func (c *change) agree(
 			return false, err
 		}
 		if c.dryRun || p.Action == restapi.Refuse {
-			return false, showPreview(cmd, env, p.Preview)
+			return false, c.showPreview(cmd, env, p.Preview)
 		}
 		if asks = !c.yes && (asks || p.Disruptive); asks {
-			if err := showPreview(cmd, env, p.Preview); err != nil {
+			if err := c.showPreview(cmd, env, p.Preview); err != nil {
 				return false, err
 			}
 			if err := p.confirm(); err != nil {
@@ -67,13 +69,16 @@ func (c *change) agree(
 		err = p.apply()
 		// With nobody to ask, the plan comes last, so that only the one applied is printed.
 		if err == nil && !asks {
-			return true, showPreview(cmd, env, p.Preview)
+			return true, c.showPreview(cmd, env, p.Preview)
 		}
 		if _, changed := errors.AsType[*environment.PlanChangedError](err); !changed || attempt == maxPlans {
 			return err == nil, err
 		}
 		if asks {
 			note(cmd, "%s has changed since that plan was made, so nothing was done. This is the plan now:", env.Name)
+		}
+		if service == nil {
+			continue
 		}
 		if env, err = service.Get(cmd.Context(), env.Namespace, env.Name); err != nil {
 			return false, err
@@ -82,7 +87,7 @@ func (c *change) agree(
 }
 
 // edit plans an edit, asks if it is disruptive, and makes it.
-func (c *change) edit(cmd *cobra.Command, service *environment.Service, env *kube.Environment, editOf func(*kube.Environment) (environment.Edit, error)) error {
+func (c *change) edit(cmd *cobra.Command, service backend, env *kube.Environment, editOf func(*kube.Environment) (environment.Edit, error)) error {
 	var written *kube.Environment
 	applied, err := c.agree(cmd, service, env, func(env *kube.Environment) (*proposal, error) {
 		edit, err := editOf(env)
@@ -92,7 +97,7 @@ func (c *change) edit(cmd *cobra.Command, service *environment.Service, env *kub
 		preview, err := service.PlanUpdate(cmd.Context(), env, edit)
 		switch {
 		case edit.Approve != "" && schema.ProblemsIn(err).Concern("approve"):
-			return nil, fmt.Errorf("no change of %s waits for the approval %q; `appenv get %[1]s` shows what is pending", env.Name, edit.Approve)
+			return nil, refusedf("no change of %s waits for the approval %q; `appenv get %[1]s` shows what is pending", env.Name, edit.Approve)
 		case err != nil:
 			return nil, byFlag(err)
 		case preview.NoOp && preview.Action != restapi.Refuse:
@@ -102,9 +107,7 @@ func (c *change) edit(cmd *cobra.Command, service *environment.Service, env *kub
 		}
 		return &proposal{
 			Preview: preview,
-			confirm: func() error {
-				return confirm(cmd, "this change", fmt.Sprintf("Change %s in namespace %s? [y/N]", env.Name, env.Namespace), "y", "yes")
-			},
+			confirm: func() error { return confirmChange(cmd, env) },
 			apply: func() (err error) {
 				if written, err = service.Update(cmd.Context(), env, edit, preview.Digest); err != nil {
 					return fmt.Errorf("cannot update %s: %w", env.Name, err)
@@ -122,12 +125,23 @@ func (c *change) edit(cmd *cobra.Command, service *environment.Service, env *kub
 	return err
 }
 
+func confirmChange(cmd *cobra.Command, env *kube.Environment) error {
+	return confirm(cmd, "this change", fmt.Sprintf("Change %s in namespace %s? [y/N]", env.Name, env.Namespace), "y", "yes")
+}
+
+func (c *change) writePlan(cmd *cobra.Command, p *restapi.Plan) error {
+	if c.output != nil && c.output.value == formatMarkdown {
+		return plan.WriteMarkdown(cmd.OutOrStdout(), []*restapi.Plan{p})
+	}
+	return plan.Write(cmd.OutOrStdout(), p, useColour(cmd))
+}
+
 // showPreview fails if the plan is a refusal.
-func showPreview(cmd *cobra.Command, env *kube.Environment, preview *environment.Preview) error {
+func (c *change) showPreview(cmd *cobra.Command, env *kube.Environment, preview *environment.Preview) error {
 	if preview.Unplanned == "" {
-		err := plan.Write(cmd.OutOrStdout(), &preview.Plan, useColour(cmd))
+		err := c.writePlan(cmd, &preview.Plan)
 		if err == nil && preview.Action == restapi.Refuse {
-			return fmt.Errorf("refused; %s was left as it is", env.Name)
+			return refusedf("refused; %s was left as it is", env.Name)
 		}
 		return err
 	}
@@ -135,8 +149,8 @@ func showPreview(cmd *cobra.Command, env *kube.Environment, preview *environment
 	for _, change := range preview.Parameters {
 		say(cmd, "  %s", plan.Show(change))
 	}
-	for _, c := range preview.Consequences {
-		say(cmd, "%s", c.Message)
+	for _, consequence := range preview.Consequences {
+		say(cmd, "%s", consequence.Message)
 	}
 	if preview.Disruptive {
 		say(cmd, "This may restart the database or the cache, or lift protection, and may not be reversible.")

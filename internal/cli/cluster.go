@@ -20,16 +20,18 @@ const briefTimeout = 3 * time.Second
 
 var errNoKubeconfig = errors.New("no cluster is configured; set KUBECONFIG, pass --kubeconfig, or choose a context with --context")
 
-// A cluster is what kubectl's usual flags choose.
+// A cluster is what kubectl's usual flags choose, or a server in front of one.
 type cluster struct {
-	kubeconfig, context, namespace string
-	timeout                        time.Duration
+	kubeconfig, context, namespace, url string
+	timeout                             time.Duration
 }
 
 func addCluster(cmd *cobra.Command) *cluster {
 	c, flags := &cluster{}, cmd.Flags()
 	c.addKubeconfig(cmd)
 	flags.StringVarP(&c.namespace, "namespace", "n", "", "`name` of the namespace (default the context's)")
+	flags.StringVar(&c.url, "url", "", "use the appenv server at this `address` in place of a kubeconfig, with the token in $APPENV_TOKEN (default $APPENV_URL)")
+	completeFlag(cmd, "url", cobra.NoFileCompletions)
 	flags.DurationVar(&c.timeout, "request-timeout", 15*time.Second, "how long to wait for each answer from the cluster")
 	completeFlag(cmd, "namespace", c.completeNamespaces)
 	completeFlag(cmd, "request-timeout", cobra.NoFileCompletions)
@@ -87,14 +89,8 @@ func (c *cluster) dial(cmd *cobra.Command) (*kube.Client, string, error) {
 	return client, namespace, err
 }
 
-// connect returns the service, acting as the kubeconfig's user, and the namespace to work in.
-func (c *cluster) connect(cmd *cobra.Command) (*environment.Service, string, error) {
-	client, namespace, err := c.dial(cmd)
-	return environment.New(client, nil), namespace, err
-}
-
 // get connects, and reads one environment.
-func (c *cluster) get(cmd *cobra.Command, name string) (*environment.Service, *kube.Environment, error) {
+func (c *cluster) get(cmd *cobra.Command, name string) (backend, *kube.Environment, error) {
 	service, namespace, err := c.connect(cmd)
 	if err != nil {
 		return nil, nil, err

@@ -178,7 +178,7 @@ func TestOutput(t *testing.T) {
 		"__complete list --context s":    "side\n:4\n",
 		"__complete list -n p":           "payments\n:4\n",
 		"__complete create a --tier=":    "dev\nstaging\nprod\n:4\n",
-		"__complete plan -o=":            "text\njson\n:4\n",
+		"__complete plan -o=":            "text\njson\nmarkdown\n:4\n",
 		"__complete rollback shop --to=": "1\n3\n:4\n",
 	} {
 		if diff := cmp.Diff(want, appenv("", args).stdout); diff != "" {

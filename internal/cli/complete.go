@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/acme/function-appenv/internal/environment"
-	"github.com/acme/function-appenv/internal/kube"
 )
 
 func completeFlag(cmd *cobra.Command, name string, complete cobra.CompletionFunc) {
@@ -52,6 +51,12 @@ func (c *cluster) completeNames(cmd *cobra.Command, args []string, typed string)
 // completeNamespaces includes the kubeconfig's, since members may not list them.
 func (c *cluster) completeNamespaces(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 	var names []string
+	if c.serverURL() != "" {
+		if catalog, err := c.briefly().catalog(cmd); err == nil {
+			names = namespacesIn(catalog)
+		}
+		return offer(names, typed)
+	}
 	if client, _, err := c.briefly().dial(cmd); err == nil {
 		names, _ = client.Namespaces(cmd.Context())
 	}
@@ -95,16 +100,10 @@ func (c *cluster) completeParameters(cmd *cobra.Command) {
 // With no cluster in reach, it has the defaults.
 func (c *cluster) completeOffered(choices func(environment.Offer) []string) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
-		var clouds []kube.Cloud
-		if client, _, err := c.briefly().dial(cmd); err == nil {
-			clouds, _ = client.Clouds(cmd.Context())
-		}
-		if provider := cmd.Flag("provider"); provider != nil && provider.Changed {
-			clouds = slices.DeleteFunc(clouds, func(c kube.Cloud) bool { return c.Name != provider.Value.String() })
-		}
+		provider, _ := cmd.Flags().GetString("provider")
 		listed := typed[:strings.LastIndexByte(typed, ',')+1]
 		var candidates []string
-		for _, name := range choices(environment.OfferOf(clouds)) {
+		for _, name := range choices(c.briefly().offered(cmd, provider)) {
 			if strings.HasPrefix(listed+name, typed) && name == oneLine(name) && !slices.Contains(strings.Split(listed, ","), name) {
 				candidates = append(candidates, listed+name)
 			}

@@ -2,9 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"maps"
-	"regexp"
-	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -19,30 +16,32 @@ func newConnectionCommand() *cobra.Command {
 		Short: "Print an environment's addresses and passwords",
 		Long:  "Connection prints the values of the connection Secret, passwords included.",
 		Example: `  eval "$(appenv connection shop)" && psql
-  appenv connection shop -o json | jq -r .REDIS_URL`,
+  appenv connection shop -o json | jq -r .REDIS_URL
+  (umask 077 && appenv connection shop -o dotenv > .env)
+
+  # In GitHub Actions: masked, and set for the later steps
+  appenv connection shop -o github`,
 	}
-	output := addOutput(cmd, formatEnv, formatYAML, formatJSON)
+	output := addOutput(cmd, formatEnv, formatDotenv, formatGitHub, formatYAML, formatJSON)
 	cluster := takeName(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		service, env, err := cluster.get(cmd, args[0])
+		values, lacking, err := cluster.connection(cmd, args[0])
 		if err != nil {
 			return err
 		}
-		values, err := service.Connection(cmd.Context(), env)
-		if err != nil {
-			return err
+		for _, key := range lacking {
+			note(cmd, "warning: %s has no %s yet", args[0], key)
 		}
-		awaits := func(service v1alpha1.Service, key string) {
-			if env.Spec.Parameters.Has(service) && values[key] == "" {
-				note(cmd, "warning: %s has no %s yet", env.Name, key)
-			}
-		}
-		awaits(v1alpha1.ServiceDatabase, "DATABASE_URL")
-		awaits(v1alpha1.ServiceCache, "REDIS_URL")
-		if isData(output.value) {
+		format := exports
+		switch output.value {
+		case formatYAML, formatJSON:
 			return writeData(cmd.OutOrStdout(), output.value, values)
+		case formatGitHub:
+			return writeForGitHub(cmd.OutOrStdout(), values)
+		case formatDotenv:
+			format = dotenv
 		}
-		lines, err := exports(values)
+		lines, err := format(values)
 		if err != nil {
 			return err
 		}
@@ -51,17 +50,25 @@ func newConnectionCommand() *cobra.Command {
 	return cmd
 }
 
-var shellName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
+// connection returns the Secret's values, and the URL of each service that has none yet.
+func (c *cluster) connection(cmd *cobra.Command, name string) (values map[string]string, lacking []string, err error) {
+	service, env, err := c.get(cmd, name)
+	if err != nil {
+		return nil, nil, err
+	}
+	values, err = service.Connection(cmd.Context(), env)
+	p := &env.Spec.Parameters
+	if (p.Has(v1alpha1.ServiceDatabase) || p.Lender() != "") && values["DATABASE_URL"] == "" {
+		lacking = append(lacking, "DATABASE_URL")
+	}
+	if p.Has(v1alpha1.ServiceCache) && values["REDIS_URL"] == "" {
+		lacking = append(lacking, "REDIS_URL")
+	}
+	return values, lacking, err
+}
 
 func exports(values map[string]string) (string, error) {
-	var lines strings.Builder
-	for _, key := range slices.Sorted(maps.Keys(values)) {
-		if !shellName.MatchString(key) || strings.Contains(values[key], "\x00") {
-			return "", fmt.Errorf("a shell variable cannot hold the Secret's key %q; use -o json", key)
-		}
-		fmt.Fprintf(&lines, "export %s=%s\n", key, shellQuote(values[key]))
-	}
-	return lines.String(), nil
+	return variables(values, func(key, value string) (string, error) { return "export " + key + "=" + shellQuote(value), nil })
 }
 
 // shellQuote quotes for any POSIX shell. Bytes that are not safe to show are

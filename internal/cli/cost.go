@@ -10,8 +10,6 @@ import (
 	"github.com/acme/function-appenv/api/restapi"
 	"github.com/acme/function-appenv/api/v1alpha1"
 	"github.com/acme/function-appenv/internal/cost"
-	"github.com/acme/function-appenv/internal/environment"
-	"github.com/acme/function-appenv/internal/kube"
 )
 
 func newCostCommand() *cobra.Command {
@@ -44,17 +42,13 @@ that is being deleted is left out.`,
 			return err
 		}
 		namespace, where := scopeOf(namespace, everywhere)
-		environments, err := service.List(cmd.Context(), namespace, "")
+		report, warning, err := service.Cost(cmd.Context(), namespace, restapi.CostGrouping(by.value))
 		if err != nil {
 			return err
 		}
-		budgets, err := service.Budgets(cmd.Context(), namespace)
-		if kube.ReasonOf(err) == restapi.ReasonForbidden {
-			note(cmd, "warning: no budget is shown, because %v", err)
-		} else if err != nil {
-			return err
+		if warning != "" {
+			note(cmd, "warning: %s", warning)
 		}
-		report := cost.Report(environment.DescribeAll(environments), budgets, restapi.CostGrouping(by.value))
 		switch {
 		case output.value == formatJSON:
 			return writeData(cmd.OutOrStdout(), formatJSON, report)

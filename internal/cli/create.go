@@ -66,7 +66,7 @@ func (c *createCommand) run(cmd *cobra.Command, name string) error {
 	if c.scope.value != "" && !c.dryRun {
 		return usageError(cmd, "--scope is only for --dry-run")
 	}
-	namespace, err := c.cluster.chosenNamespace()
+	namespace, err := c.cluster.workingNamespace(cmd)
 	if c.dryRun && errors.Is(err, errNoKubeconfig) {
 		return errors.New("no kubeconfig gives a namespace for the manifest; choose one with -n")
 	} else if err != nil {
@@ -93,8 +93,8 @@ func (c *createCommand) run(cmd *cobra.Command, name string) error {
 // findOffer returns nil if the cluster is not to be asked, or cannot say.
 func (c *createCommand) findOffer(cmd *cobra.Command) (offer *v1alpha1.Offer) {
 	if c.scope.value == "" {
-		if client, _, err := c.cluster.briefly().dial(cmd); err == nil {
-			offer = client.Offer(cmd.Context())
+		if _, offered, err := c.cluster.briefly().installed(cmd); err == nil {
+			offer = offered()
 		}
 	}
 	if offer == nil && c.dryRun {
@@ -107,12 +107,12 @@ func (c *createCommand) findScope(cmd *cobra.Command) kube.Scope {
 	if c.scope.value != "" {
 		return kube.Scope(c.scope.value)
 	}
-	client, _, err := c.cluster.briefly().dial(cmd)
+	scope, _, err := c.cluster.briefly().installed(cmd)
 	if err != nil {
 		note(cmd, "warning: assuming --scope %s, because the cluster could not say which it has", kube.ScopeNamespaced)
 		return kube.ScopeNamespaced
 	}
-	return client.Scope()
+	return scope
 }
 
 func (c *createCommand) create(cmd *cobra.Command, name string, values object.Object) error {

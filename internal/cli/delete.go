@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/acme/function-appenv/api/restapi"
 	"github.com/acme/function-appenv/internal/cloud/managed"
-	"github.com/acme/function-appenv/internal/environment"
 	"github.com/acme/function-appenv/internal/kube"
 	"github.com/acme/function-appenv/internal/object"
 	"github.com/acme/function-appenv/internal/schema"
@@ -29,7 +29,15 @@ to type the environment's name. A protected environment is refused.`,
   appenv delete shop`,
 	}
 	c := addChange(cmd, "until its parts are gone")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error { return c.delete(cmd, args[0]) }
+	ignoreNotFound := cmd.Flags().Bool("ignore-not-found", false, "succeed if there is no such environment")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		err := c.delete(cmd, args[0])
+		if reason := kube.ReasonOf(err); *ignoreNotFound && (reason == restapi.ReasonNotFound || reason == restapi.ReasonDeleting) {
+			note(cmd, "%s is gone already, or going.", args[0])
+			return nil
+		}
+		return err
+	}
 	return cmd
 }
 
@@ -78,7 +86,7 @@ func (c *change) delete(cmd *cobra.Command, name string) error {
 }
 
 // followDeletion waits, if that is wanted. unread is why the parts are not known.
-func (c *change) followDeletion(cmd *cobra.Command, service *environment.Service, env *kube.Environment, parts []object.Object, unread error) error {
+func (c *change) followDeletion(cmd *cobra.Command, service backend, env *kube.Environment, parts []object.Object, unread error) error {
 	if !c.waiting.wanted {
 		return nil
 	}
@@ -96,7 +104,7 @@ func (c *change) followDeletion(cmd *cobra.Command, service *environment.Service
 	return nil
 }
 
-func (w *waiting) forDeletion(cmd *cobra.Command, service *environment.Service, objects []object.Object) error {
+func (w *waiting) forDeletion(cmd *cobra.Command, service backend, objects []object.Object) error {
 	ctx, cancel := context.WithTimeout(cmd.Context(), w.timeout)
 	defer cancel()
 
@@ -117,7 +125,7 @@ func (w *waiting) forDeletion(cmd *cobra.Command, service *environment.Service, 
 		}
 	})
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() != nil {
-		return fmt.Errorf("gave up waiting for %s after %s; the deletion goes on", oneLine(schema.Join(awaited, "and")), w.timeout)
+		return timedOutf("gave up waiting for %s after %s; the deletion goes on", oneLine(schema.Join(slices.Compact(awaited), "and")), w.timeout)
 	}
 	return err
 }

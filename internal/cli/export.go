@@ -35,7 +35,7 @@ data and no password.
 	cmd.Flags().StringVarP(&dir, "output", "o", "", "the `folder` to write into")
 	cmd.Flags().BoolVar(&force, "force", false, "replace files that are there already")
 	completeFlag(cmd, "output", cobra.FixedCompletions(nil, cobra.ShellCompDirectiveFilterDirs))
-	cluster := takeSource(cmd)
+	cluster := addCluster(cmd).takeSource(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if format.value == "" || dir == "" {
 			return usageError(cmd, "export needs both --format and -o")

@@ -19,14 +19,17 @@ import (
 
 // The values of --output.
 const (
-	formatText  = "text"
-	formatWide  = "wide"
-	formatName  = "name"
-	formatEnv   = "env"
-	formatYAML  = "yaml"
-	formatJSON  = "json"
-	formatTable = "table"
-	formatCSV   = "csv"
+	formatText     = "text"
+	formatWide     = "wide"
+	formatName     = "name"
+	formatEnv      = "env"
+	formatYAML     = "yaml"
+	formatJSON     = "json"
+	formatTable    = "table"
+	formatCSV      = "csv"
+	formatDotenv   = "dotenv"
+	formatGitHub   = "github"
+	formatMarkdown = "markdown"
 )
 
 // A choice is a flag with a few allowed values.

@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/acme/function-appenv/api/v1alpha1"
-	"github.com/acme/function-appenv/internal/environment"
 	"github.com/acme/function-appenv/internal/kube"
 )
 
@@ -94,7 +93,7 @@ func facts(env *kube.Environment, expires string) [][]string {
 	return slices.DeleteFunc(rows, func(row []string) bool { return row[1] == "" })
 }
 
-func describeExpiry(ctx context.Context, service *environment.Service, env *kube.Environment) string {
+func describeExpiry(ctx context.Context, service backend, env *kube.Environment) string {
 	at, now := env.Expiry(), time.Now()
 	if at.IsZero() || env.DeletionTimestamp != nil {
 		return ""

@@ -28,7 +28,7 @@ each one's kind and state.
   appenv graph example/addons/environment.yaml -o mermaid`,
 	}
 	output := addOutput(cmd, formatText, formatMermaid)
-	cluster := takeSource(cmd)
+	cluster := addCluster(cmd).takeSource(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		s, err := cluster.readSource(cmd, args[0])
 		if err != nil {

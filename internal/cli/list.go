@@ -59,12 +59,9 @@ func newListCommand() *cobra.Command {
 			records = slices.DeleteFunc(records, func(d restapi.Deleted) bool { return target != "" && d.Target != target })
 			return writeDeleted(cmd, output.value, records, everywhere, where)
 		}
-		environments, err := service.List(cmd.Context(), namespace, selector)
+		environments, err := service.Survey(cmd.Context(), namespace, selector)
 		if err != nil {
 			return err
-		}
-		if selector == "" { // The labels went with the environment.
-			environments = service.WithRemains(cmd.Context(), namespace, environments)
 		}
 		if target != "" {
 			environments = slices.DeleteFunc(environments, func(env *kube.Environment) bool { return env.Target() != target })

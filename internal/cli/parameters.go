@@ -147,5 +147,5 @@ func byFlag(err error) error {
 		}
 		errs[i] = fmt.Errorf("%s: %s", path, problem.Message)
 	}
-	return errors.Join(errs...)
+	return failure{errors.Join(errs...), exitRefused}
 }

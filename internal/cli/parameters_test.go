@@ -16,9 +16,7 @@ func TestEveryParameterHasAFlag(t *testing.T) {
 			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 			if field.Type.Kind() == reflect.Pointer && field.Type.Elem().Kind() == reflect.Struct {
 				check(prefix+name+".", field.Type.Elem())
-			} else if name == "addons" { // TestAddonFlags has these.
-				continue
-			} else if !slices.ContainsFunc(parameters, func(p parameter) bool { return p.path == prefix+name }) {
+			} else if name != "addons" && !slices.ContainsFunc(parameters, func(p parameter) bool { return p.path == prefix+name }) { // TestAddonFlags has those.
 				t.Errorf("%s%s has no flag", prefix, name)
 			}
 		}

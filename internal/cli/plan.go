@@ -51,7 +51,7 @@ It exits with 0 for no change, 2 for changes, and 1 for a refusal or an error.`,
 	cmd.Flags().SortFlags = false
 	cmd.Flags().BoolVar(&c.all, "all", false, "plan every environment that uses the Composition, in all namespaces unless -n is given")
 	c.paths.addFlags(cmd)
-	c.output = addOutput(cmd, formatText, formatJSON)
+	c.output = addOutput(cmd, formatText, formatJSON, formatMarkdown)
 	c.cluster = addCluster(cmd)
 	return cmd
 }
@@ -103,7 +103,7 @@ func (c *planCommand) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	if status := plan.ExitCode(plans...); status != 0 {
-		return exitError(status)
+		return failure{exitError(status), exitRefused}
 	}
 	return nil
 }
@@ -113,6 +113,8 @@ func (c *planCommand) write(cmd *cobra.Command, plans []*restapi.Plan) error {
 	switch {
 	case c.output.value == formatJSON:
 		return writeData(out, formatJSON, append([]*restapi.Plan{}, plans...))
+	case c.output.value == formatMarkdown:
+		return plan.WriteMarkdown(out, plans)
 	case c.all:
 		return plan.WriteSummary(out, plans, useColour(cmd))
 	}
@@ -165,20 +167,11 @@ func (c *planCommand) planLive(cmd *cobra.Command, files render.Files) ([]*resta
 
 	plans := make([]*restapi.Plan, len(loaded.Manifests))
 	for i, manifest := range loaded.Manifests {
-		if plans[i], err = service.PlanApply(cmd.Context(), applicable(manifest), loaded.Compositions); err != nil {
+		if plans[i], err = service.PlanApply(cmd.Context(), environment.Applicable(manifest), loaded.Compositions); err != nil {
 			return nil, err
 		}
 	}
 	return plans, nil
-}
-
-// applicable removes what only the API server sets, as a saved `get -o yaml` has.
-func applicable(o object.Object) object.Object {
-	delete(o, "status")
-	for _, field := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields"} {
-		delete(o.Child("metadata"), field)
-	}
-	return o
 }
 
 func (c *planCommand) planAll(cmd *cobra.Command, files render.Files) ([]*restapi.Plan, error) {

@@ -50,7 +50,7 @@ applications stay connected, and what was released can be imported again.`,
 			}, nil
 		})
 		if errors.Is(err, context.DeadlineExceeded) {
-			return fmt.Errorf("the release of %s has begun, and did not end within %s; see `appenv get %[1]s`, and run this again", name, timeout)
+			return timedOutf("the release of %s has begun, and did not end within %s; see `appenv get %[1]s`, and run this again", name, timeout)
 		}
 		if applied {
 			say(cmd, "Released %s from namespace %s.", name, env.Namespace)

@@ -90,6 +90,6 @@ func (c *restoreCommand) run(cmd *cobra.Command, name string) error {
 	return err
 }
 
-func (c *restoreCommand) swap(cmd *cobra.Command, service *environment.Service, env *kube.Environment, lender string) error {
+func (c *restoreCommand) swap(cmd *cobra.Command, service backend, env *kube.Environment, lender string) error {
 	return c.edit(cmd, service, env, func(*kube.Environment) (environment.Edit, error) { return environment.Swap(lender), nil })
 }

@@ -5,17 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"github.com/acme/function-appenv/internal/version"
 )
-
-// An exitError ends a command that has already said all there is to say.
-type exitError int
-
-func (e exitError) Error() string { return "exit status " + strconv.Itoa(int(e)) }
 
 // Run runs the command with those arguments, and returns its exit status.
 func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
@@ -39,23 +35,30 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		newCreateCommand(), newListCommand(), newGetCommand(), newUpdateCommand(), newDeleteCommand(), newConnectionCommand(),
 		newHistoryCommand(), newRollbackCommand(), newCostCommand(), newPlanCommand(), newRenderCommand(), newServeCommand(),
 		newRotateCommand(), newBackupsCommand(), newSnapshotCommand(), newRestoreCommand(), newUndeleteCommand(), newReleaseCommand(),
-		newGraphCommand(), newRetryCommand(), newExportCommand(),
+		newGraphCommand(), newRetryCommand(), newExportCommand(), newApplyCommand(), newRunCommand(),
 	)
+	detailed, _ := strconv.ParseBool(os.Getenv("APPENV_DETAILED_EXIT_CODES"))
+	root.PersistentFlags().BoolVar(&detailed, "detailed-exit-codes", detailed,
+		"exit with 3 if refused, 4 if timed out, 5 if not found, 6 if not allowed, 7 if out of reach ($APPENV_DETAILED_EXIT_CODES)")
 	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error { return usageError(cmd, "%v", err) })
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetOut(stdout)
 	root.SetErr(stderr)
 
-	err := root.Execute()
-	if status, said := errors.AsType[exitError](err); said {
-		return int(status)
+	cmd, err := root.ExecuteC()
+	if err == nil {
+		return 0
 	}
-	if err != nil {
-		_, _ = fmt.Fprintln(stderr, printable(advise(err)))
-		return 1
+	status, said := errors.AsType[exitError](err)
+	if !said {
+		status = 1
+		_, _ = fmt.Fprintln(stderr, printable(advise(cmd, err)))
 	}
-	return 0
+	if detailed && status == 1 {
+		return detailedStatus(err)
+	}
+	return int(status)
 }
 
 func usageError(cmd *cobra.Command, format string, args ...any) error {

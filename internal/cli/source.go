@@ -31,8 +31,7 @@ const nameOrFile = `An argument that ends in .yaml, .yml or .json, has a slash, 
 input, is a file with one environment. That needs no cluster.`
 
 // takeSource makes cmd take an environment's name or file.
-func takeSource(cmd *cobra.Command) *cluster {
-	c := addCluster(cmd)
+func (c *cluster) takeSource(cmd *cobra.Command) *cluster {
 	cmd.ValidArgsFunction = func(cmd *cobra.Command, args []string, typed string) ([]string, cobra.ShellCompDirective) {
 		names, _ := c.completeNames(cmd, args, typed)
 		return names, cobra.ShellCompDirectiveDefault
@@ -54,16 +53,16 @@ func (c *cluster) readSource(cmd *cobra.Command, argument string) (*source, erro
 	if isFile(argument) {
 		return c.readSourceFile(cmd, argument)
 	}
-	client, namespace, err := c.dial(cmd)
+	_, env, err := c.get(cmd, argument)
 	if err != nil {
 		return nil, err
 	}
-	env, err := client.Get(cmd.Context(), namespace, argument)
+	_, offered, err := c.installed(cmd)
 	if err != nil {
 		return nil, err
 	}
 	nodes, problems := addons.Order(env.Spec.Parameters.ChosenAddons())
-	return &source{Environment: env, live: true, offer: client.Offer(cmd.Context()), nodes: nodes}, problems.Err()
+	return &source{Environment: env, live: true, offer: offered(), nodes: nodes}, problems.Err()
 }
 
 func (c *cluster) readSourceFile(cmd *cobra.Command, path string) (*source, error) {

@@ -60,7 +60,7 @@ snapshot. It has new passwords and an empty cache.`,
 
 // createShown creates what the user did not spell out, and so shows its plan. It returns
 // nil if it has created nothing.
-func (c *change) createShown(cmd *cobra.Command, service *environment.Service, r *environment.CreateRequest) (*kube.Environment, error) {
+func (c *change) createShown(cmd *cobra.Command, service backend, r *environment.CreateRequest) (*kube.Environment, error) {
 	preview, err := service.PlanCreate(cmd.Context(), r)
 	if err == nil && preview.Action == restapi.Refuse {
 		err = cmp.Or(preview.Err(), errors.New(preview.Refusal.Message))
@@ -91,12 +91,15 @@ func byOwnFlag(cmd *cobra.Command, err error) error {
 		problems = refusal.Problems
 	}
 	for _, problem := range problems.Brief() {
-		if name := strings.TrimPrefix(problem.Path, "spec.parameters.restoreFrom."); cmd.Flag(name) != nil {
+		if name := strings.Replace(strings.TrimPrefix(problem.Path, "spec.parameters.restoreFrom."), "keepFor", "keep-for", 1); cmd.Flag(name) != nil {
 			problem.Path = "--" + name
 		}
 		errs = append(errs, fmt.Errorf("%s: %s", problem.Path, problem.Message))
 	}
-	return cmp.Or(errors.Join(errs...), err)
+	if errs == nil {
+		return err
+	}
+	return failure{errors.Join(errs...), exitRefused}
 }
 
 func writeDeleted(cmd *cobra.Command, format string, records []restapi.Deleted, everywhere bool, where string) error {

@@ -43,7 +43,7 @@ func (w *waiting) check(cmd *cobra.Command, dryRun bool) error {
 }
 
 // forWrite follows an environment that was just written, if that is wanted.
-func (w *waiting) forWrite(cmd *cobra.Command, service *environment.Service, written *kube.Environment) (*kube.Environment, error) {
+func (w *waiting) forWrite(cmd *cobra.Command, service backend, written *kube.Environment) (*kube.Environment, error) {
 	if !w.wanted {
 		return written, nil
 	}
@@ -51,7 +51,7 @@ func (w *waiting) forWrite(cmd *cobra.Command, service *environment.Service, wri
 	defer cancel()
 
 	progress, current := newProgress(cmd), false
-	env, err := service.WaitReady(ctx, written, func(env *kube.Environment) {
+	env, err := environment.WaitReady(ctx, service, written, func(env *kube.Environment) {
 		current = true
 		for _, r := range env.Status.Resources {
 			progress.show(r.Key, string(r.State), r.Message)
@@ -71,7 +71,7 @@ func (w *waiting) forWrite(cmd *cobra.Command, service *environment.Service, wri
 				state = fmt.Sprintf("it is %s (%s)", phase, oneLine(message))
 			}
 		}
-		return nil, fmt.Errorf("gave up waiting for %s after %s: %s; the work goes on, and `appenv get %[1]s` shows it", written.Name, w.timeout, state)
+		return nil, timedOutf("gave up waiting for %s after %s: %s; the work goes on, and `appenv get %[1]s` shows it", written.Name, w.timeout, state)
 	} else if err != nil {
 		return nil, err
 	}

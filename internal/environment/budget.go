@@ -18,6 +18,19 @@ func (s *Service) Budgets(ctx context.Context, namespace string) (map[string]str
 	return s.cluster.Budgets(ctx, namespace)
 }
 
+// Cost adds up the estimates of a namespace, or of all. The warning says why it has no budgets.
+func (s *Service) Cost(ctx context.Context, namespace string, by restapi.CostGrouping) (_ *restapi.CostReport, warning string, err error) {
+	environments, err := s.List(ctx, namespace, "")
+	if err != nil {
+		return nil, "", err
+	}
+	budgets, err := s.Budgets(ctx, namespace)
+	if kube.ReasonOf(err) == restapi.ReasonForbidden {
+		warning, err = "no budget is shown, because "+err.Error(), nil
+	}
+	return cost.Report(DescribeAll(environments), budgets, by), warning, err
+}
+
 // DescribeAll returns what clients are told of each environment.
 func DescribeAll(environments []*kube.Environment) []*restapi.Environment {
 	described := make([]*restapi.Environment, len(environments))

@@ -27,6 +27,10 @@ type CreateRequest struct {
 	restapi.Key
 	Provider   string
 	Parameters map[string]any
+	// Manifest, if set, has the environment's other fields, such as its labels.
+	Manifest object.Object
+	// Origin is the restore or undeletion that it stands for, where a server is to work out the rest.
+	Origin *restapi.PlanRequest
 	// Problems were found in reading the request. They are reported with the rest.
 	Problems schema.Problems
 	// Notes go into its plan.
@@ -115,6 +119,11 @@ func checkCloud(provider string, clouds []kube.Cloud, problems *schema.Problems)
 func (s *Service) manifest(r *CreateRequest, parameters v1alpha1.Parameters, seed string) object.Object {
 	given := maps.Clone(r.Parameters)
 	maps.DeleteFunc(given, func(_ string, value any) bool { return value == nil })
+	if r.Manifest != nil {
+		whole := r.Manifest.Clone()
+		whole.Set("spec.parameters", given)
+		return whole
+	}
 	name := cmp.Or(r.Name, strings.ToLower(parameters.Team)+"-"+digest(r.Namespace, seed)[:8])
 	return s.cluster.Scope().Manifest(r.Namespace, name, r.Provider, given)
 }
@@ -138,7 +147,7 @@ func (s *Service) planManifest(ctx context.Context, r *CreateRequest, manifest o
 		return p, nil
 	}
 
-	p.addNotes(r.Notes)
+	p.AddNotes(r.Notes)
 
 	// The digest is that of a twin which lacks all that differs with each request.
 	after.Name = cmp.Or(r.Name, "unnamed-"+standInUID[:8])

@@ -65,7 +65,7 @@ func Deleting(last *restapi.Environment, left []Part) *restapi.Environment {
 	known := e.Resources
 	e.Phase, e.Message, e.Refused = v1alpha1.PhaseDeleting, "The environment is being deleted.", false
 	e.Resources, e.PendingChanges, e.Addons, e.Stale = []v1alpha1.ResourceStatus{}, nil, nil, false
-	e.ExpiresAt, e.DeletesAt, e.ExpiryHeld = time.Time{}, time.Time{}, ""
+	e.ExpiresAt, e.DeletesAt, e.ExpiryHeld, e.Outcome = time.Time{}, time.Time{}, "", ""
 
 	var keys []string
 	for _, p := range left {

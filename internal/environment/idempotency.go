@@ -9,6 +9,7 @@ import (
 	"github.com/acme/function-appenv/api/restapi"
 	"github.com/acme/function-appenv/api/v1alpha1"
 	"github.com/acme/function-appenv/internal/kube"
+	"github.com/acme/function-appenv/internal/object"
 )
 
 // An environment itself is the record of the request that made it. Both hold digests.
@@ -96,3 +97,23 @@ func (s *Service) createdEarlier(ctx context.Context, namespace, key, request st
 	}
 	return found[0], nil
 }
+
+// ForgetKey ends the retries of the request that made env. Of several callers, one succeeds.
+func (s *Service) ForgetKey(ctx context.Context, env *kube.Environment) (updated *kube.Environment, err error) {
+	forget := Edit{Others: object.Object{"metadata": map[string]any{
+		"labels": map[string]any{labelIdempotencyKey: nil}, "annotations": map[string]any{annotationRequest: nil},
+	}}}
+	err = s.retryOnConflict(ctx, env, checkNotReplaced, func(latest *kube.Environment) (err error) {
+		if latest.Labels[labelIdempotencyKey] == "" {
+			return errNoKey
+		}
+		updated, err = s.patch(ctx, latest, forget, nil, persist)
+		return err
+	})
+	if errors.Is(err, errNoKey) {
+		return nil, kube.Errorf(restapi.ReasonConflict, "environment %q has no Idempotency-Key to forget", env.Name)
+	}
+	return updated, err
+}
+
+var errNoKey = errors.New("no key")

@@ -24,11 +24,10 @@ const dryRun, persist = true, false
 // admission's *kube.Error or the function's *compose.Refusal, where one refuses.
 type Preview struct {
 	restapi.Preview
-	// NoOp is true for an update that would store nothing new.
-	NoOp bool
 }
 
-func (p *Preview) addNotes(notes []string) {
+// AddNotes adds each as a consequence.
+func (p *Preview) AddNotes(notes []string) {
 	for _, note := range notes {
 		plan.Add(&p.Plan, restapi.Consequence{Kind: restapi.Note, Message: note})
 	}

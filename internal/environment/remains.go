@@ -39,6 +39,15 @@ func (s *Service) Find(ctx context.Context, namespace, name string) (*kube.Envir
 	return s.remains(env, parts), parts, nil
 }
 
+// Survey is List, with those that are gone but for some parts. Their labels went with them.
+func (s *Service) Survey(ctx context.Context, namespace, selector string) ([]*kube.Environment, error) {
+	environments, err := s.List(ctx, namespace, selector)
+	if err != nil || selector != "" {
+		return environments, err
+	}
+	return s.WithRemains(ctx, namespace, environments), nil
+}
+
 // WithRemains adds, to the environments of a namespace or of all, those that are gone but for some parts.
 func (s *Service) WithRemains(ctx context.Context, namespace string, environments []*kube.Environment) []*kube.Environment {
 	parts, unlisted := s.cluster.Leaving(ctx, namespace)

@@ -11,6 +11,7 @@ import (
 	"github.com/acme/function-appenv/api/restapi"
 	"github.com/acme/function-appenv/api/v1alpha1"
 	"github.com/acme/function-appenv/internal/kube"
+	"github.com/acme/function-appenv/internal/object"
 	"github.com/acme/function-appenv/internal/schema"
 )
 
@@ -19,6 +20,8 @@ type Edit struct {
 	restapi.UpdateRequest
 	// Annotations are set with it, and ask the function for something.
 	Annotations map[string]string
+	// Others is a merge patch of the whole object, for what else a manifest changes.
+	Others object.Object
 	// Notes go into its plan. They say where it falls short of what was asked, and why.
 	Notes []string
 }

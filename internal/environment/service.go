@@ -107,7 +107,7 @@ func Describe(env *kube.Environment) *restapi.Environment {
 		PendingChanges: status.PendingChanges, Approved: env.Annotations[v1alpha1.AnnotationApproveChanges],
 		Protected: status.Protected, ExpiresAt: env.Expiry(), ExpiryHeld: env.ExpiryHold(), EstimatedMonthlyCost: status.EstimatedMonthlyCost,
 		DatabaseFrom: status.DatabaseFrom, Credentials: status.Credentials, Snapshots: status.Snapshots, Management: status.Management,
-		Addons: status.Addons,
+		Addons: status.Addons, Outcome: outcomeOf(env), Retriable: env.Labels[labelIdempotencyKey] != "",
 	}
 	e.Phase, e.Message = env.Summary()
 	if env.DeletionTimestamp != nil {

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"reflect"
 	"slices"
 
@@ -48,7 +49,7 @@ func (s *Service) PlanUpdate(ctx context.Context, env *kube.Environment, r Edit)
 	if err != nil {
 		return nil, err
 	}
-	p.addNotes(r.Notes)
+	p.AddNotes(r.Notes)
 	if r.rotates() {
 		return p.ofRotation(r).sealFor(env, r.Annotations), nil
 	}
@@ -88,7 +89,7 @@ func (s *Service) planUpdate(ctx context.Context, env *kube.Environment, r Edit)
 		// Undoing a refused edit changes no resource, but it is still an edit.
 		p.Action, p.Parameters = restapi.Update, changes
 	}
-	p.Disruptive, p.NoOp = p.Disruptive || r.Approve != "", len(changes) == 0 && r.Approve == "" && len(r.Annotations) == 0
+	p.Disruptive, p.NoOp = p.Disruptive || r.Approve != "", len(changes) == 0 && r.Approve == "" && len(r.Annotations) == 0 && len(r.Others) == 0
 	return p, nil
 }
 
@@ -153,6 +154,7 @@ func dropsCache(from, to v1alpha1.Parameters) bool {
 // patch changes the very version that was read as env.
 func (s *Service) patch(ctx context.Context, env *kube.Environment, r Edit, trace map[string]string, dryRun bool) (*kube.Environment, error) {
 	patch := object.Object{}
+	maps.Copy(patch, r.Others.Clone())
 	if len(r.Parameters) > 0 {
 		patch.Set("spec.parameters", r.Parameters)
 	}

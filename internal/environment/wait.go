@@ -49,10 +49,15 @@ func poll(ctx context.Context, look func(now time.Time) (done bool, err error)) 
 	}
 }
 
+// A Getter is a Service, or stands in for one.
+type Getter interface {
+	Get(ctx context.Context, namespace, name string) (*kube.Environment, error)
+}
+
 // WaitReady follows the environment that a write returned, until it is Ready or all
 // that is left waits for a window or an approval. It reports each status that
 // describes the write, and none from before. A refusal or Failed is an error.
-func (s *Service) WaitReady(ctx context.Context, written *kube.Environment, report func(*kube.Environment)) (env *kube.Environment, err error) {
+func WaitReady(ctx context.Context, s Getter, written *kube.Environment, report func(*kube.Environment)) (env *kube.Environment, err error) {
 	w := waiter{written: written}
 	err = poll(ctx, func(now time.Time) (bool, error) {
 		latest, err := s.Get(ctx, written.Namespace, written.Name)
@@ -92,16 +97,12 @@ func (w *waiter) describes(env *kube.Environment) bool {
 func (w *waiter) outcome(env *kube.Environment, now time.Time) (done bool, err error) {
 	phase, message := env.Summary()
 	refused := meta.IsStatusConditionFalse(env.Status.Conditions, v1alpha1.ConditionValid)
-	// A claim stays Synced while its pipeline fails, and shows that only in Valid.
-	stalled := meta.IsStatusConditionFalse(env.Status.Conditions, "Synced") ||
-		meta.IsStatusConditionPresentAndEqual(env.Status.Conditions, v1alpha1.ConditionValid, metav1.ConditionUnknown)
-	stalled = stalled || (env.Status.Credentials != nil && env.Status.Credentials.State == v1alpha1.RotationFailed)
 	switch {
 	case phase == v1alpha1.PhaseDeleting:
 		return true, kube.Errorf(restapi.ReasonFailed, "environment %q is being deleted", env.Name)
 	case !w.reconciled(env):
 		return false, nil
-	case refused || stalled || phase == v1alpha1.PhaseFailed:
+	case troubled(env, phase):
 		// The write may have mended trouble that was already there, and Crossplane's
 		// own errors, such as a lost race, mostly pass.
 		_, before := w.written.Summary()
@@ -122,6 +123,29 @@ func (w *waiter) outcome(env *kube.Environment, now time.Time) (done bool, err e
 		return true, AddonError{kube.Errorf(restapi.ReasonFailed, "the add-on %s of environment %q failed: %s", failed.Name, env.Name, failed.Message)}
 	}
 	return w.describes(env) && settled(env, phase), nil
+}
+
+// outcomeOf is a waiter's verdict at one moment, for clients that keep their own time.
+func outcomeOf(env *kube.Environment) restapi.Outcome {
+	w := waiter{written: env}
+	switch phase, _ := env.Summary(); {
+	case phase == v1alpha1.PhaseDeleting || !w.reconciled(env):
+	case troubled(env, phase):
+		return restapi.Troubled
+	case !w.describes(env):
+	case stuckAddon(env) != nil:
+		return restapi.AddonFailed
+	case settled(env, phase):
+		return restapi.Settled
+	}
+	return ""
+}
+
+func troubled(env *kube.Environment, phase v1alpha1.Phase) bool {
+	// A claim stays Synced while its pipeline fails, and shows that only in Valid.
+	valid := meta.FindStatusCondition(env.Status.Conditions, v1alpha1.ConditionValid)
+	stalled := meta.IsStatusConditionFalse(env.Status.Conditions, "Synced") || (valid != nil && valid.Status != metav1.ConditionTrue)
+	return stalled || phase == v1alpha1.PhaseFailed || (env.Status.Credentials != nil && env.Status.Credentials.State == v1alpha1.RotationFailed)
 }
 
 func settled(env *kube.Environment, phase v1alpha1.Phase) bool {

@@ -15,12 +15,15 @@ const (
 	annotationBudget  = v1alpha1.Group + "/max-monthly-cost"
 	annotationTargets = v1alpha1.Group + "/targets"
 	annotationAddons  = v1alpha1.Group + "/addons"
+	annotationMaxTTL  = v1alpha1.Group + "/max-ttl"
 )
 
 // Guardrails are those of a team's limits that its namespace shows.
 type Guardrails struct {
 	// Budget is for a month, as it is written. It is empty if there is none.
 	Budget string
+	// MaxTTL is the longest ttl, or empty.
+	MaxTTL string
 	// Targets are the only ones allowed, with "" for the top-level settings. With nil, all are.
 	Targets *[]string
 	// Addons are the only ones allowed. With nil, all are.
@@ -33,7 +36,7 @@ func GuardrailsOf(namespace metav1.Object) Guardrails {
 		return Guardrails{}
 	}
 	annotations := namespace.GetAnnotations()
-	g := Guardrails{Budget: annotations[annotationBudget]}
+	g := Guardrails{Budget: annotations[annotationBudget], MaxTTL: annotations[annotationMaxTTL]}
 	if targets, limited := annotations[annotationTargets]; limited {
 		g.Targets = new(strings.Split(strings.ReplaceAll(targets, " ", ""), ","))
 	}
@@ -41,6 +44,12 @@ func GuardrailsOf(namespace metav1.Object) Guardrails {
 		g.Addons = new(append([]string{}, strings.Fields(strings.ReplaceAll(addons, ",", " "))...))
 	}
 	return g
+}
+
+// Guardrails returns those of one namespace.
+func (c *Client) Guardrails(ctx context.Context, namespace string) (Guardrails, error) {
+	o, err := c.find(ctx, c.dynamic.Resource(namespaces), namespace)
+	return GuardrailsOf(&unstructured.Unstructured{Object: o}), err
 }
 
 // Budgets returns the budget of a namespace, or with none named, of all that have one.

@@ -59,6 +59,7 @@ func (s *Server) addAPI(mux humago.Mux, version string) *huma.OpenAPI {
 		Errors: []int{http.StatusNotFound, conflict, stale},
 	})
 	s.addRecovery(api)
+	s.addManifests(api)
 	handle(s, api, s.plan, huma.Operation{
 		OperationID: "plan", Method: http.MethodPost, Path: apiPath + "/plan", Summary: "Say what a change would do and cost",
 		Description:      "Nothing is changed. Bad parameters and refusals are answered with a plan whose action is refuse.",

@@ -35,6 +35,10 @@ func (s *Server) plan(ctx context.Context, caller *auth.Caller, in *planInput) (
 	}
 	key := f.takeKey()
 	preview, err := s.preview(ctx, caller, restapi.Action(action), key, f)
+	return answerPlan(key, preview, err)
+}
+
+func answerPlan(key restapi.Key, preview *environment.Preview, err error) (*output[restapi.Preview], error) {
 	if err != nil {
 		if preview = refusedPlan(key, err); preview == nil {
 			return nil, err

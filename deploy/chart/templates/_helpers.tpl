@@ -62,6 +62,9 @@ keeps private keys beside those.
 {{- end }}
 {{- $subjects = append $subjects $subject }}
 {{- end }}
+{{- range .serviceAccounts }}
+{{- $subjects = append $subjects (dict "kind" "ServiceAccount" "name" .name "namespace" (include "appenv.teamNamespace" $)) }}
+{{- end }}
 {{- toYaml $subjects }}
 {{- end }}
 

@@ -162,11 +162,12 @@ var lateControllers = []string{
 // startControllers starts or restarts the controller manager, with the
 // controllers that Crossplane needs to start and any others.
 func (s *Sandbox) startControllers(others ...string) error {
-	controllers := append([]string{"clusterrole-aggregation-controller", "serviceaccount-controller"}, others...)
+	controllers := append([]string{"clusterrole-aggregation-controller", "serviceaccount-controller", "serviceaccount-token-controller"}, others...)
 	return s.launch(ControllerManager, s.programs["kube-controller-manager"], nil,
 		"--kubeconfig="+s.kubeconfig(ControllerManager),
 		"--controllers="+strings.Join(controllers, ","),
 		"--use-service-account-credentials",
+		"--service-account-private-key-file="+s.path("kubernetes", "signing.key"),
 		"--root-ca-file="+s.path("kubernetes", "tls.crt"),
 		// It would create the usual one on the host.
 		"--flex-volume-plugin-dir="+s.path("kubernetes"),

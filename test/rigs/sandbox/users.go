@@ -2,9 +2,11 @@ package sandbox
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
+	"github.com/golang-jwt/jwt/v5"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -12,6 +14,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
+	"k8s.io/client-go/util/keyutil"
 )
 
 func (s *Sandbox) kubeconfig(name string) string {
@@ -65,4 +68,21 @@ func (s *Sandbox) awaitAccess(ctx context.Context, account, group, resource stri
 		}
 		return nil
 	})
+}
+
+// ExpiredToken returns Crossplane's token, as the API server would have issued it to end an hour ago.
+func (s *Sandbox) ExpiredToken() (string, error) {
+	account, errAccount := clientcmd.BuildConfigFromFlags("", s.kubeconfig(crossplaneAccount))
+	if errAccount != nil {
+		return "", errAccount
+	}
+	key, errKey := keyutil.PrivateKeyFromFile(s.path("kubernetes", "signing.key"))
+	claims := jwt.MapClaims{}
+	issued, _, err := jwt.NewParser().ParseUnverified(account.BearerToken, claims)
+	if err = errors.Join(errKey, err); err != nil {
+		return "", err
+	}
+	end := time.Now().Add(-time.Hour).Unix()
+	claims["exp"], claims["iat"], claims["nbf"] = end, end-3600, end-3600
+	return issued.SignedString(key)
 }
