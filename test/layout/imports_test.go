@@ -73,6 +73,8 @@ func TestTheFunctionStaysLean(t *testing.T) {
 func TestInternalHoldsOnlyWhatShips(t *testing.T) {
 	root := checkout(t)
 	linked := goIn(t, root, append([]string{"list", "-deps"}, shipped...)...)
+	// HashiCorp's plugin library imports testing itself.
+	linked = append(linked, slices.DeleteFunc(goIn(t, root, "list", "-deps", "./cmd/terraform-provider-appenv"), func(pkg string) bool { return pkg == "testing" })...)
 	for _, pkg := range goIn(t, root, "list", "./internal/...") {
 		if !slices.Contains(linked, pkg) {
 			t.Errorf("no shipped command imports %s; move it to test/ or tools/", pkg)
