@@ -49,6 +49,7 @@ func TestAddons(t *testing.T) {
 		t.Run("the example", func(t *testing.T) { t.Parallel(); r.deliverTheExample(t) })
 		t.Run("the workflow", func(t *testing.T) { t.Parallel(); r.followTheWorkflow(t) })
 	})
+	t.Run("under Flux", r.manageWithFlux)
 	if !t.Failed() {
 		t.Run("at rest", r.leaveItAlone)
 		t.Run("the end", r.takeItDown)
