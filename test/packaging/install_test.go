@@ -3,6 +3,7 @@
 package packaging
 
 import (
+	"bytes"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -26,6 +27,9 @@ func checkInstalled(t *testing.T, sh shell, version string) {
 	appenv := filepath.Join(sh.dir, "appenv")
 	rendered := sh.run(t, appenv, "render", filepath.Join(checkout(t), "example", "xr.yaml"))
 	wantAll(t, "appenv render", rendered, "kind: ApplicationEnvironment", "kind: Instance", "kind: ReplicationGroup")
+	if portal := read(t, filepath.Join(checkout(t), "web", "dist", "index.html")); !bytes.Contains(read(t, appenv), portal) {
+		t.Error("the portal is not in it")
+	}
 	wantAll(t, "appenv --version", sh.run(t, appenv, "--version"), version)
 	wantAll(t, "function-appenv --version", sh.run(t, filepath.Join(sh.dir, "function-appenv"), "--version"), version)
 }

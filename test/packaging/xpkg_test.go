@@ -73,9 +73,11 @@ func TestPushedPackageComesBackAndAnswers(t *testing.T) {
 		})
 	}
 
-	t.Run("Reproducible", func(t *testing.T) {
+	t.Run("Released, with the same bytes", func(t *testing.T) {
 		again := t.TempDir()
-		sh.run(t, "make", "xpkg", "VERSION="+version, "DIST="+again)
+		// Each further platform would take minutes to compile.
+		sh.run(t, "make", "release", "VERSION="+version, "DIST="+again, "PLATFORMS="+runtime.GOOS+"/"+runtime.GOARCH)
+		checkRelease(t, again, version)
 		for _, file := range []string{"function-appenv-amd64.xpkg", "function-appenv-arm64.xpkg", "appenv-" + runtime.GOARCH + ".tar"} {
 			if !bytes.Equal(read(t, filepath.Join(dist, file)), read(t, filepath.Join(again, file))) {
 				t.Errorf("%s differs between two builds", file)

@@ -33,6 +33,9 @@ var (
 	Server = Program{name: "appenv", source: "./cmd/appenv", arguments: []string{"serve"}, ports: []string{"8080/tcp", "9090/tcp"}}
 )
 
+// Provider is the Terraform provider, which is compiled like them and has no image.
+var Provider = Program{name: "the Terraform provider", source: "./cmd/terraform-provider-appenv"}
+
 // user is numeric, so that Kubernetes can verify runAsNonRoot.
 const user = "65532:65532"
 
