@@ -2,8 +2,8 @@ package object_test
 
 import (
 	"encoding/json"
-	"maps"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"reflect"
 	"regexp"
