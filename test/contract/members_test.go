@@ -53,8 +53,8 @@ func TestMembersGetAnEnvironmentsSecretsAndNoPrivateKey(t *testing.T) {
 		}
 
 		setMembers()
-		if env.Expect("Ready"); env.Resource("secrets-binding") != nil {
-			t.Error("the last member has gone, and the binding has not")
+		if env.Expect("Ready"); env.Resource("secrets-binding").Get("subjects") != nil {
+			t.Error("the last member has gone, and is still in the binding")
 		}
 	})
 }

@@ -232,6 +232,14 @@ func restartCrossplane(t *testing.T, e *environment) {
 
 func reinstallChart(t *testing.T, e *environment) {
 	t.Helper()
+	// Helm removes this first, and the function may or may not see that before it goes too.
+	must(t, e.admin.Delete(t.Context(), named("rbac.authorization.k8s.io/v1", "RoleBinding", e.ref().GetNamespace(), "appenv-members")))
+	eventually(t, func(context.Context) error {
+		if left := e.parts(t)["secrets-binding"].Object["subjects"]; left != nil {
+			return fmt.Errorf("%v can still read the Secrets", left)
+		}
+		return nil
+	})
 	must(t, e.UninstallChart(t.Context()))
 	e.parts(t) // They all still exist.
 	must(t, e.UpgradeChart(t.Context(), nil))

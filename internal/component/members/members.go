@@ -33,7 +33,9 @@ func build(b *compose.Builder) {
 	if _, answered := env.Required[requireMembers]; !answered {
 		members = b.Observed[keyBinding].Object
 	}
-	if len(members.List("subjects")) == 0 {
+	// A binding that has lost its members stays, empty, so that reinstalling the chart replaces no part.
+	subjects := members.List("subjects")
+	if len(subjects) == 0 && !b.Observed.Has(keyBinding) {
 		return
 	}
 
@@ -49,9 +51,11 @@ func build(b *compose.Builder) {
 	if !b.Observed.Has(keyRole) {
 		wait = "its role comes first"
 	}
-	add(keyBinding, "RoleBinding", wait, object.Object{
-		"subjects": members.List("subjects"), "roleRef": map[string]any{"apiGroup": rbacGroup, "kind": "Role", "name": name},
-	})
+	binding := object.Object{"roleRef": map[string]any{"apiGroup": rbacGroup, "kind": "Role", "name": name}}
+	if len(subjects) > 0 {
+		binding["subjects"] = subjects
+	}
+	add(keyBinding, "RoleBinding", wait, binding)
 }
 
 // sharedSecrets returns the connection Secret and those that a plan reads.
