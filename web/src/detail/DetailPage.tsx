@@ -36,7 +36,7 @@ export function DetailPage({ address }: { address: Address }) {
 
   // The key keeps a namesake from inheriting revealed values or an open dialog.
   if (env) return <Detail key={env.uid} env={env} />;
-  if (last && removed.has(keyOf(address))) return <Deleted env={last} />;
+  if (last && removed.has(keyOf(address))) return <Deleted env={removed.get(keyOf(address)) ?? last} />;
   return !environments || (justCreated && !last) ? <Loading /> : <NotFound address={address} />;
 }
 

@@ -18,7 +18,7 @@ test("an empty snapshot is not the same as none", () => {
   expect(reduce(noFleet, [{ type: "closed" }]).environments).toBeUndefined();
   expect(reduce(noFleet, [{ type: "snapshot" }])).toEqual({
     environments: new Map(),
-    removed: new Set(),
+    removed: new Map(),
     link: "live",
   });
 });
@@ -50,7 +50,7 @@ test("only an environment that was seen to go counts as removed, until a namesak
     { type: "removed", namespace: "payments", name: "shop" },
     { type: "snapshot" },
   ]);
-  expect([...gone.removed]).toEqual(["payments/shop"]);
+  expect([...gone.removed.keys()]).toEqual(["payments/shop"]);
   expect([...reduce(gone, [{ type: "changed", environment: env("shop") }]).removed]).toEqual([]);
 });
 
@@ -67,4 +67,13 @@ test("only changes of phase are announced, and many are counted", () => {
     "shop is Ready. cart is gone.",
   );
   expect(phaseNews(fleetOf(), fleetOf(env("a"), env("b"), env("c"), env("d")))).toBe("4 environments changed phase.");
+});
+
+test("the last state is kept, though it comes together with the removal", () => {
+  const released: Environment = { ...env("shop"), management: "Released" };
+  const gone = reduce(fleetOf(env("shop")), [
+    { type: "changed", environment: released },
+    { type: "removed", namespace: "payments", name: "shop" },
+  ]);
+  expect(gone.removed.get("payments/shop")).toBe(released);
 });

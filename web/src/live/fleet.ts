@@ -6,21 +6,21 @@ export type Link = "connecting" | "live" | "polling" | "cutOff" | "reconnecting"
 export interface Fleet {
   /** Undefined until the first snapshot. */
   environments?: ReadonlyMap<string, Environment>;
-  /** The keys of those seen to go. One that a snapshot leaves out may only be out of view. */
-  removed: ReadonlySet<string>;
+  /** Those seen to go, as they last were, which no page may have shown. One that a snapshot leaves out may only be out of view. */
+  removed: ReadonlyMap<string, Environment | undefined>;
   link: Link;
 }
 
 export type FleetEvent = StreamEvent | { type: "closed" } | { type: "polled"; environments: Environment[] };
 
-export const noFleet: Fleet = { removed: new Set(), link: "connecting" };
+export const noFleet: Fleet = { removed: new Map(), link: "connecting" };
 
 export const keyOf = ({ namespace, name }: Partial<Address>) => [namespace, name].join("/");
 
 /** Applies events in order. Environments that did not change keep their identity. */
 export function reduce(fleet: Fleet, events: FleetEvent[]): Fleet {
   let environments = fleet.environments && new Map(fleet.environments);
-  const removed = new Set(fleet.removed);
+  const removed = new Map(fleet.removed);
   let link = fleet.link;
   for (const event of events) {
     switch (event.type) {
@@ -33,8 +33,8 @@ export function reduce(fleet: Fleet, events: FleetEvent[]): Fleet {
         if (event.environment) environments?.set(keyOf(event.environment), event.environment);
         break;
       case "removed":
+        removed.set(keyOf(event), environments?.get(keyOf(event)));
         environments?.delete(keyOf(event));
-        removed.add(keyOf(event));
         break;
       case "status":
         link = event.live ? "live" : "cutOff";
@@ -43,7 +43,7 @@ export function reduce(fleet: Fleet, events: FleetEvent[]): Fleet {
         link = "reconnecting";
     }
   }
-  for (const key of removed) {
+  for (const key of removed.keys()) {
     if (environments?.has(key)) removed.delete(key);
   }
   return { environments, removed, link };

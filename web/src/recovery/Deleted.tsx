@@ -23,7 +23,7 @@ import { textField } from "./fields";
 /** Loads them again whenever an environment goes. */
 function useDeleted() {
   const { removed } = useStore(fleet);
-  return useQuery([...removed].join(), api.deleted);
+  return useQuery([...removed.keys()].join(), api.deleted);
 }
 
 export function DeletedPage() {
