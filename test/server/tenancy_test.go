@@ -29,6 +29,11 @@ func testStrangers(t *testing.T, r *rig, p *provider) {
 		"createEnvironment": fields{"team": "payments"}, "updateEnvironment": fields{"cacheNodes": 2}, "rollBack": fields{}, "restore": fields{"snapshot": "early"},
 		"plan": fields{"namespace": "payments", "name": "shop", "dbSize": "large"},
 	}
+	bodies["apply"] = fields{"manifest": fields{
+		"apiVersion": "platform.acme.io/v1alpha1", "kind": "ApplicationEnvironment", "metadata": fields{"namespace": "payments", "name": "shop"},
+		"spec": fields{"parameters": fields{"team": "payments", "cacheNodes": 3}},
+	}}
+	bodies["planApply"] = bodies["apply"]
 	refused := []string{"", "guess", p.token(t, "former", -time.Minute, "payments-developers")}
 	before, routes := r.payments.get(t, shop).Text("etag"), 0
 	for route, methods := range document.Child("paths") {
@@ -63,6 +68,9 @@ func testStrangers(t *testing.T, r *rig, p *provider) {
 	}
 	r.search.get(t, environments+"?namespace=payments").is(t, http.StatusForbidden)
 	r.search.get(t, "/api/v1/deleted?namespace=payments").is(t, http.StatusForbidden)
+	for _, query := range []string{"", "&name=shop", "&name=absent&remains=true", "&remains=true"} {
+		r.search.get(t, "/api/v1/objects?namespace=payments"+query).is(t, http.StatusForbidden)
+	}
 	r.search.get(t, "/api/v1/cost?namespace=payments").is(t, http.StatusForbidden)
 	r.search.do(t, http.MethodPost, environments, fields{"team": "search", "namespace": "payments"}).is(t, http.StatusForbidden)
 	for _, token := range refused {
@@ -73,7 +81,7 @@ func testStrangers(t *testing.T, r *rig, p *provider) {
 	if told := r.search.follow(t).everything(); strings.Contains(told, "payments") || !strings.Contains(told, "index") {
 		t.Errorf("another team's stream told %s", told)
 	}
-	if after := r.payments.get(t, shop).Text("etag"); after != before || routes != 18 {
+	if after := r.payments.get(t, shop).Text("etag"); after != before || routes != 22 {
 		t.Errorf("after %d routes, shop went from %s to %s", routes, before, after)
 	}
 }
