@@ -164,10 +164,16 @@ func (w *borrower) hindrance(ownKeys map[string]string) string {
 	case w.wanted.name == "":
 	case !w.wanted.serves():
 		return fmt.Sprintf("The swap waits for the database of %q to be ready.", w.wanted.name)
-	case len(ownKeys) > 0 && !w.b.Observed.Has(compose.KeyOwnConnection):
+	case len(ownKeys) > 0 && !w.saved(ownKeys):
 		return "The keys of this environment's own database are first saved in the Secret " + w.b.Env.Name + "-" + compose.KeyOwnConnection + "."
 	}
 	return ""
+}
+
+// saved looks at the password too: a lagging cache may still show the Secret of an earlier swap.
+func (w *borrower) saved(ownKeys map[string]string) bool {
+	secret, key := w.b.Observed[compose.KeyOwnConnection].Object, postgres.Service.PasswordKey
+	return secret != nil && (w.current.name != "" || secret.SecretValue(key) == ownKeys[key])
 }
 
 func (w *borrower) label(l lender) string {

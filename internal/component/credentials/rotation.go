@@ -121,7 +121,7 @@ func (r *rotation) takeRequests() (retry bool) {
 	rotate, revoke := e.requests(r.b.Env)
 	switch requested := rotate != "" || revoke != ""; {
 	case (!requested && !r.stray) || !r.mayBegin():
-	case e.number == 0, r.stray, r.settled() && (!e.Revoking || (r.failing && revoke != "")):
+	case e.number == 0, r.stray, r.settled() && (!e.Revoking || (revoke != "" && (r.failing || r.successorExists()))):
 		r.begin(rotate, revoke)
 	case r.failing && (!e.proven() || revoke == ""):
 		e.answer(rotate, revoke)
@@ -129,6 +129,13 @@ func (r *rotation) takeRequests() (retry bool) {
 		return true
 	}
 	return false
+}
+
+// successorExists finds a rotation that took over from a failing one, whose Job then went,
+// while Crossplane's view of the environment has yet to list it.
+func (r *rotation) successorExists() bool {
+	key := r.prefix + strconv.Itoa(r.latest.number+1)
+	return r.b.Env.Owns(r.b.Require("successor-"+r.service, "v1", "Secret", secretName(r.b, key)))
 }
 
 func (r *rotation) begin(rotate, revoke string) {
