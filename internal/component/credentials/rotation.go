@@ -52,6 +52,12 @@ func newRotation(b *compose.Builder, service, prefix string, published login, jo
 	if len(r.entries) > 0 {
 		r.latest = r.entries[len(r.entries)-1]
 	}
+	for _, e := range r.entries {
+		// Once it is adopted, to stop asking would lose it again, and the calls would never agree.
+		if _, asked := b.Env.Required[requireSuccessor+e.key]; asked {
+			b.Require(requireSuccessor+e.key, "v1", "Secret", e.name)
+		}
+	}
 	for _, family := range jobs {
 		r.failing = r.failing || slices.ContainsFunc(b.Observed.KeysFrom(family), func(key string) bool { return job.Failed(b.Observed[key].Object) })
 	}
@@ -131,11 +137,13 @@ func (r *rotation) takeRequests() (retry bool) {
 	return false
 }
 
+const requireSuccessor = "successor-"
+
 // successorExists finds a rotation that took over from a failing one, whose Job then went,
 // while Crossplane's view of the environment has yet to list it.
 func (r *rotation) successorExists() bool {
 	key := r.prefix + strconv.Itoa(r.latest.number+1)
-	return r.b.Env.Owns(r.b.Require("successor-"+r.service, "v1", "Secret", secretName(r.b, key)))
+	return r.b.Env.Owns(r.b.Require(requireSuccessor+key, "v1", "Secret", secretName(r.b, key)))
 }
 
 func (r *rotation) begin(rotate, revoke string) {
