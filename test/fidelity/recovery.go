@@ -14,7 +14,7 @@ import (
 
 // rotate follows the passwords that the cloud sets: the owner's, and the cache's.
 func (p *Plane) rotate() {
-	e := p.Running("rotated", nil)
+	e := p.Running("rotating", nil)
 	secrets := []map[string]string{e.Secret()}
 	for i, annotation := range []string{v1alpha1.AnnotationRotate, v1alpha1.AnnotationRotate, v1alpha1.AnnotationRevoke, v1alpha1.AnnotationRotate} {
 		owner := e.Truth(Database).Passwords
@@ -54,7 +54,7 @@ func (p *Plane) snapshot() {
 	if at, _ := time.Parse(time.RFC3339, taken[0].TakenAt); at.After(p.Now) {
 		p.Now = at
 	}
-	restored := e.Restore("from-snapshot", parameters{"restoreFrom": parameters{"snapshot": "before-v2"}})
+	restored := e.Restore("by-label", parameters{"restoreFrom": parameters{"snapshot": "before-v2"}})
 	restored.Converge()
 	restored.Remove()
 	e.Remove()
