@@ -30,7 +30,7 @@ type Part struct {
 }
 
 // PartFrom returns false for what will not go with any environment, such as a
-// resource that an administrator has orphaned.
+// resource that was released or orphaned. Deleting that is no environment's deletion.
 func PartFrom(kind string, o metav1.Object, obstacle managed.Obstacle) (Part, bool) {
 	annotations, labels := o.GetAnnotations(), o.GetLabels()
 	namespace, name, _ := strings.Cut(annotations[v1alpha1.AnnotationEnvironment], "/")
@@ -45,7 +45,7 @@ func PartFrom(kind string, o metav1.Object, obstacle managed.Obstacle) (Part, bo
 	}
 	// Whoever can write an annotation must not reach another namespace with it.
 	own := namespace != "" && name != "" && cmp.Or(o.GetNamespace(), namespace) == namespace
-	return p, own && (!p.deletedAt.IsZero() || metav1.GetControllerOfNoCopy(o) != nil)
+	return p, own && metav1.GetControllerOfNoCopy(o) != nil
 }
 
 // Leaving reports whether the part's deletion has begun.

@@ -14,6 +14,8 @@ import (
 	"github.com/acme/function-appenv/internal/plan"
 )
 
+const tidyingTime = time.Minute
+
 var releasing = Edit{Annotations: map[string]string{v1alpha1.AnnotationRelease: "true"}}
 
 // PlanRelease says what Release would do.
@@ -85,6 +87,9 @@ func (s *Service) Release(ctx context.Context, env *kube.Environment, shown stri
 	}); err != nil {
 		return err
 	}
+	// With the environment gone, no second call could carry on, so this outlasts a caller who leaves.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyingTime)
+	defer cancel()
 	if err := s.WaitDeleted(ctx, []object.Object{env.Object}, func([]object.Object) {}); err != nil {
 		return err
 	}

@@ -71,6 +71,15 @@ func TestDeletingLastsUntilTheLastPartIsGone(t *testing.T) {
 			f.see(cache, true)
 			f.setEnvironment(shop, nil)
 		}, "removed"},
+		"deleting what was released brings no environment back": {func(f *Fleet, db, cache *metav1.ObjectMeta) {
+			db.OwnerReferences, cache.OwnerReferences = nil, nil
+			f.see(db, true)
+			f.see(cache, true)
+			f.setEnvironment(shop, nil)
+			db.DeletionTimestamp = new(metav1.Now())
+			f.see(db, true)
+			f.see(db, false)
+		}, "removed"},
 		"a part cannot speak for another namespace": {func(f *Fleet, db, _ *metav1.ObjectMeta) {
 			db.Name, db.Annotations[v1alpha1.AnnotationEnvironment] = "forged", "search/index"
 			db.DeletionTimestamp = new(metav1.Now())
