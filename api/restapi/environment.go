@@ -29,6 +29,7 @@ type Environment struct {
 	Team       string              `json:"team"`
 	Provider   string              `json:"provider,omitempty" doc:"Absent until the cluster has chosen its default."`
 	Target     string              `json:"target,omitempty" doc:"Where it lives. Absent on the cloud's top-level settings."`
+	Channel    v1alpha1.Channel    `json:"channel,omitempty" enum:"canary" doc:"Set while a rollout has it on a new version."`
 	Phase      v1alpha1.Phase      `json:"phase" enum:"Provisioning,Ready,Updating,Degraded,Failed,Deleting"`
 	Message    string              `json:"message,omitempty" doc:"What is awaited, or the cloud's own error."`
 	Outcome    Outcome             `json:"outcome,omitempty" enum:"Settled,Troubled,AddonFailed" doc:"How the last write ended. Absent while it is under way. Settled may leave changes that wait for a window or an approval, and Troubled may yet pass."`

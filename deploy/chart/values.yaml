@@ -17,6 +17,15 @@ function:
   nodeSelector: {}
   tolerations: []
 
+# A second channel, for a new function or new settings. It reaches no environment
+# until `appenv rollout start` moves them to it in waves: see docs/rollouts.md.
+#
+#   canary:
+#     # From another repository than function.package. Stable's unless set.
+#     package: registry.example.com/acme/function-appenv-canary:v1.3.0
+#     settings: {}   # merged over settings
+canary: {}
+
 # `appenv serve`: the portal, the REST API and expiry. See docs/install.md.
 server:
   # The image that `make push` published. Without one there is no server, and

@@ -26,6 +26,10 @@ var adviceWithServer = map[restapi.Reason]string{
 	restapi.ReasonUnauthenticated: "the one in APPENV_TOKEN may have expired",
 }
 
+var adviceForRollouts = map[restapi.Reason]string{
+	restapi.ReasonForbidden: "rollouts are for administrators", restapi.ReasonNotFound: "", restapi.ReasonConflict: "", restapi.ReasonNotReady: "", restapi.ReasonFailed: "",
+}
+
 // advise adds what to do about an error from the cluster or the server.
 func advise(cmd *cobra.Command, err error) string {
 	var chosen cluster
@@ -35,6 +39,12 @@ func advise(cmd *cobra.Command, err error) string {
 	what := advice[kube.ReasonOf(err)]
 	if chosen.serverURL() != "" {
 		what = cmp.Or(adviceWithServer[kube.ReasonOf(err)], what)
+	}
+	// A rollout's own errors say what to do, and it has no namespace.
+	if reason := kube.ReasonOf(err); cmd.HasParent() && cmd.Parent().Name() == "rollout" {
+		if instead, differs := adviceForRollouts[reason]; differs {
+			what = instead
+		}
 	}
 	if what != "" {
 		return err.Error() + "; " + what

@@ -27,15 +27,23 @@ type cluster struct {
 }
 
 func addCluster(cmd *cobra.Command) *cluster {
-	c, flags := &cluster{}, cmd.Flags()
+	c := &cluster{}
 	c.addKubeconfig(cmd)
-	flags.StringVarP(&c.namespace, "namespace", "n", "", "`name` of the namespace (default the context's)")
-	flags.StringVar(&c.url, "url", "", "use the appenv server at this `address` in place of a kubeconfig, with the token in $APPENV_TOKEN (default $APPENV_URL)")
-	completeFlag(cmd, "url", cobra.NoFileCompletions)
-	flags.DurationVar(&c.timeout, "request-timeout", 15*time.Second, "how long to wait for each answer from the cluster")
+	cmd.Flags().StringVarP(&c.namespace, "namespace", "n", "", "`name` of the namespace (default the context's)")
 	completeFlag(cmd, "namespace", c.completeNamespaces)
-	completeFlag(cmd, "request-timeout", cobra.NoFileCompletions)
+	c.addURL(cmd)
+	c.addTimeout(cmd)
 	return c
+}
+
+func (c *cluster) addURL(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&c.url, "url", "", "use the appenv server at this `address` in place of a kubeconfig, with the token in $APPENV_TOKEN (default $APPENV_URL)")
+	completeFlag(cmd, "url", cobra.NoFileCompletions)
+}
+
+func (c *cluster) addTimeout(cmd *cobra.Command) {
+	cmd.Flags().DurationVar(&c.timeout, "request-timeout", 15*time.Second, "how long to wait for each answer from the cluster")
+	completeFlag(cmd, "request-timeout", cobra.NoFileCompletions)
 }
 
 func (c *cluster) addKubeconfig(cmd *cobra.Command) {

@@ -67,6 +67,7 @@ func facts(env *kube.Environment, expires string) [][]string {
 		{"Message:", message},
 		{"Cloud:", env.Provider()},
 		{"Target:", env.Target()},
+		{"Channel:", describeChannel(env)},
 		{"Parameters:", describeParameters(withoutAddons)},
 		{"Database:", asReported(describeDatabase(status))},
 		{"Database of:", status.DatabaseFrom},
@@ -91,6 +92,13 @@ func facts(env *kube.Environment, expires string) [][]string {
 		rows = rows[:6]
 	}
 	return slices.DeleteFunc(rows, func(row []string) bool { return row[1] == "" })
+}
+
+func describeChannel(env *kube.Environment) string {
+	if env.Channel() == v1alpha1.ChannelCanary {
+		return "canary (the platform team is rolling out a new version)"
+	}
+	return ""
 }
 
 func describeExpiry(ctx context.Context, service backend, env *kube.Environment) string {

@@ -35,7 +35,7 @@ func Run(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 		newCreateCommand(), newListCommand(), newGetCommand(), newUpdateCommand(), newDeleteCommand(), newConnectionCommand(),
 		newHistoryCommand(), newRollbackCommand(), newCostCommand(), newPlanCommand(), newRenderCommand(), newServeCommand(),
 		newRotateCommand(), newBackupsCommand(), newSnapshotCommand(), newRestoreCommand(), newUndeleteCommand(), newReleaseCommand(),
-		newGraphCommand(), newRetryCommand(), newExportCommand(), newApplyCommand(), newRunCommand(),
+		newGraphCommand(), newRetryCommand(), newExportCommand(), newApplyCommand(), newRunCommand(), newRolloutCommand(),
 	)
 	detailed, _ := strconv.ParseBool(os.Getenv("APPENV_DETAILED_EXIT_CODES"))
 	root.PersistentFlags().BoolVar(&detailed, "detailed-exit-codes", detailed,

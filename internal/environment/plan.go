@@ -138,10 +138,20 @@ func (s *Service) lookUp(ctx context.Context, namespace string, l compose.Select
 }
 
 // planComposite runs the function on xr and what the cluster has of it.
-func (s *Service) planComposite(ctx context.Context, namespace string, xr, composition object.Object) (*restapi.Plan, error) {
+func (s *Service) planComposite(ctx context.Context, namespace string, xr, composition object.Object) (p *restapi.Plan, err error) {
+	err = s.WithInputs(ctx, namespace, xr, composition, func(inputs render.Inputs) (err error) {
+		p, err = plan.Make(inputs, cloud.All(), time.Now())
+		return err
+	})
+	return p, err
+}
+
+// WithInputs gives use what Crossplane would know of xr. It fails if anything that use
+// looks up cannot be read.
+func (s *Service) WithInputs(ctx context.Context, namespace string, xr, composition object.Object, use func(render.Inputs) error) error {
 	input, err := render.InputOf(composition)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	otherSteps := render.OtherSteps(composition)
 	observed, err := composed(xr, func(l compose.Selector) (object.Object, error) {
@@ -153,7 +163,7 @@ func (s *Service) planComposite(ctx context.Context, namespace string, xr, compo
 		return o, err
 	})
 	if err != nil {
-		return nil, err
+		return err
 	}
 
 	// A failed read must not pass for an object that does not exist.
@@ -181,12 +191,8 @@ func (s *Service) planComposite(ctx context.Context, namespace string, xr, compo
 		}
 		return all
 	}
-	inputs := render.Inputs{Composite: xr, Input: input, Observed: observed, Get: get, Search: search, OtherSteps: len(otherSteps) > 0}
-	p, err := plan.Make(inputs, cloud.All(), time.Now())
-	if unread != nil {
-		return nil, unread
-	}
-	return p, err
+	err = use(render.Inputs{Composite: xr, Input: input, Observed: observed, Get: get, Search: search, OtherSteps: len(otherSteps) > 0})
+	return cmp.Or(unread, err)
 }
 
 // cannotPlan marks a missing permission as one that only a plan needs.

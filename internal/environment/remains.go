@@ -56,22 +56,18 @@ func (s *Service) WithRemains(ctx context.Context, namespace string, environment
 	}
 	left, all := byEnvironment(parts), slices.Clone(environments)
 	for i, env := range all {
-		if env.DeletionTimestamp != nil && left[keyOf(env)] != nil {
-			all[i] = s.remains(env, left[keyOf(env)])
+		if env.DeletionTimestamp != nil && left[env.Key()] != nil {
+			all[i] = s.remains(env, left[env.Key()])
 		}
-		delete(left, keyOf(env))
+		delete(left, env.Key())
 	}
 	for key, parts := range left {
 		if cmp.Or(namespace, key.Namespace) == key.Namespace {
 			all = append(all, s.remains(nil, parts))
 		}
 	}
-	slices.SortStableFunc(all, func(a, b *kube.Environment) int { return keyOf(a).Compare(keyOf(b)) })
+	slices.SortStableFunc(all, func(a, b *kube.Environment) int { return a.Key().Compare(b.Key()) })
 	return all
-}
-
-func keyOf(env *kube.Environment) restapi.Key {
-	return restapi.Key{Namespace: env.Namespace, Name: env.Name}
 }
 
 func partOf(o object.Object) (Part, bool) {

@@ -98,7 +98,7 @@ func had(r v1alpha1.Revision, number int) bool {
 func Describe(env *kube.Environment) *restapi.Environment {
 	status := env.Status
 	e := &restapi.Environment{
-		Key: restapi.Key{Namespace: env.Namespace, Name: env.Name}, UID: string(env.UID), ETag: ETag(env), Team: env.Spec.Parameters.Team, Provider: env.Provider(),
+		Key: env.Key(), UID: string(env.UID), ETag: ETag(env), Team: env.Spec.Parameters.Team, Provider: env.Provider(),
 		Refused: meta.IsStatusConditionFalse(status.Conditions, v1alpha1.ConditionValid), CreatedAt: env.CreationTimestamp.UTC(),
 		Target: env.Target(), Stale: env.Stale(), Parameters: env.Spec.Parameters,
 
@@ -110,6 +110,9 @@ func Describe(env *kube.Environment) *restapi.Environment {
 		Addons: status.Addons, Outcome: outcomeOf(env), Retriable: env.Labels[labelIdempotencyKey] != "",
 	}
 	e.Phase, e.Message = env.Summary()
+	if env.Channel() == v1alpha1.ChannelCanary {
+		e.Channel = v1alpha1.ChannelCanary
+	}
 	if env.DeletionTimestamp != nil {
 		e.DeletedAt = env.DeletionTimestamp.UTC()
 	}

@@ -57,6 +57,10 @@ func Authored(live object.Object) object.Object {
 	if machinery["compositionSelector"] != nil {
 		delete(machinery, "compositionRef")
 	}
+	// The canary goes when its rollout ends.
+	if cloud, channel := v1alpha1.ChannelOf(machinery.Text("compositionRef.name")); channel == v1alpha1.ChannelCanary {
+		machinery.Set("compositionRef.name", v1alpha1.ChannelStable.Composition(cloud))
+	}
 	if machinery.Text("compositionUpdatePolicy") != "Manual" {
 		delete(machinery, "compositionUpdatePolicy")
 		delete(machinery, "compositionRevisionRef")

@@ -3,7 +3,6 @@ package kube
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -47,11 +46,15 @@ func crossplaneText(o object.Object, field string) string {
 	return text
 }
 
+// Key returns the environment's namespace and name.
+func (e *Environment) Key() restapi.Key { return restapi.Key{Namespace: e.Namespace, Name: e.Name} }
+
 // Provider returns the environment's cloud, or the name of its Composition if
-// that is not a standard one. It is empty until a default has been chosen.
+// that is not one of the chart's. It is empty until a default has been chosen.
 func (e *Environment) Provider() string {
 	if name := crossplaneText(e.Object, "compositionRef.name"); name != "" {
-		return strings.TrimSuffix(name, ".standard.environment")
+		cloud, _ := v1alpha1.ChannelOf(name)
+		return cloud
 	}
 	return crossplaneText(e.Object, "compositionSelector.matchLabels.provider")
 }

@@ -17,14 +17,20 @@ import (
 
 // Make plans the environment as it stands at now. A refusal is a Plan too.
 func Make(inputs render.Inputs, clouds map[string]compose.Cloud, now time.Time) (*restapi.Plan, error) {
+	p, _, err := Follow(inputs, clouds, now)
+	return p, err
+}
+
+// Follow is Make, and also returns the environment as the plan would leave it.
+func Follow(inputs render.Inputs, clouds map[string]compose.Cloud, now time.Time) (*restapi.Plan, render.Inputs, error) {
 	namespace, name := inputs.Composite.KnownAs()
 	run, err := runDry(inputs, clouds)
 	if refusal, refused := errors.AsType[*compose.Refusal](err); refused {
 		p := Refused(namespace, name, refusal.Reason, refusal.Message)
 		p.Refusal.Cause = refusal
-		return p, nil
+		return p, inputs, nil
 	} else if err != nil {
-		return nil, err
+		return nil, inputs, err
 	}
 
 	p := &restapi.Plan{Namespace: namespace, Name: name, Action: restapi.Update, Target: run.last.Status.Target, Resources: run.changes(), Steps: run.steps}
@@ -44,7 +50,7 @@ func Make(inputs render.Inputs, clouds map[string]compose.Cloud, now time.Time) 
 		p.Action = restapi.Unchanged
 	}
 	p.Cost = costChange(run.first.RunningCost, run.first.Status.EstimatedMonthlyCost, p.Action == restapi.Create)
-	return p, nil
+	return p, run.inputs, nil
 }
 
 // Refused returns the plan of an edit that is refused.

@@ -61,10 +61,10 @@ func (s *Service) PlanUpdate(ctx context.Context, env *kube.Environment, r envir
 // Update applies the plan that was shown.
 func (s *Service) Update(ctx context.Context, env *kube.Environment, r environment.Edit, shown string) (*kube.Environment, error) {
 	if action := actionOf(r); action != restapi.Update {
-		e, err := s.api.Rotate(ctx, keyOf(env), restapi.RotateRequest{Revoke: action == restapi.Revoke}, client.IfPlan(shown))
+		e, err := s.api.Rotate(ctx, env.Key(), restapi.RotateRequest{Revoke: action == restapi.Revoke}, client.IfPlan(shown))
 		return s.written(ctx, e, err)
 	}
-	e, err := s.api.Update(ctx, keyOf(env), r.UpdateRequest, client.IfPlan(shown))
+	e, err := s.api.Update(ctx, env.Key(), r.UpdateRequest, client.IfPlan(shown))
 	return s.written(ctx, e, err)
 }
 
@@ -106,7 +106,7 @@ func (s *Service) PlanDelete(ctx context.Context, env *kube.Environment) (*envir
 
 // Delete applies the plan that was shown.
 func (s *Service) Delete(ctx context.Context, env *kube.Environment, shown string) error {
-	return explain(s.api.Delete(ctx, keyOf(env), client.IfPlan(shown)))
+	return explain(s.api.Delete(ctx, env.Key(), client.IfPlan(shown)))
 }
 
 // ComposedResources returns none: the server keeps an environment until its parts are gone.
@@ -131,5 +131,5 @@ func (s *Service) PlanRelease(ctx context.Context, env *kube.Environment) (*envi
 
 // Release applies the plan that was shown.
 func (s *Service) Release(ctx context.Context, env *kube.Environment, shown string) error {
-	return explain(s.api.Release(ctx, keyOf(env), client.IfPlan(shown)))
+	return explain(s.api.Release(ctx, env.Key(), client.IfPlan(shown)))
 }

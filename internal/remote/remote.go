@@ -74,10 +74,6 @@ func previewed(p *restapi.Preview, err error) (*environment.Preview, error) {
 	return preview(p), nil
 }
 
-func keyOf(env *kube.Environment) restapi.Key {
-	return restapi.Key{Namespace: env.Namespace, Name: env.Name}
-}
-
 // convert gives whole numbers the type that Kubernetes' own decoding does.
 func convert(from, to any) error {
 	encoded, err := json.Marshal(from)
@@ -105,6 +101,16 @@ func (s *Service) objects(ctx context.Context, o client.ObjectOptions) ([]*kube.
 		}
 	}
 	return environments, nil
+}
+
+// Rollout returns the latest, or nil.
+func (s *Service) Rollout(ctx context.Context) (*restapi.Rollout, error) {
+	return explained(s.api.Rollout(ctx))
+}
+
+// PauseRollout lets no more environments move to the canary.
+func (s *Service) PauseRollout(ctx context.Context) (*restapi.Rollout, error) {
+	return explained(s.api.PauseRollout(ctx))
 }
 
 // Catalog says what the caller can ask for.
@@ -145,7 +151,7 @@ func (s *Service) Survey(ctx context.Context, namespace, selector string) ([]*ku
 
 // Connection returns the values in the environment's connection Secret.
 func (s *Service) Connection(ctx context.Context, env *kube.Environment) (map[string]string, error) {
-	return explained(s.api.Connection(ctx, keyOf(env)))
+	return explained(s.api.Connection(ctx, env.Key()))
 }
 
 // Cost adds up the estimates.
@@ -156,7 +162,7 @@ func (s *Service) Cost(ctx context.Context, namespace string, by restapi.CostGro
 
 // ExpiryHold says why an environment is kept past its ttl, or is empty.
 func (s *Service) ExpiryHold(ctx context.Context, env *kube.Environment) (string, error) {
-	e, err := s.api.Get(ctx, keyOf(env))
+	e, err := s.api.Get(ctx, env.Key())
 	if err != nil {
 		return env.ExpiryHold(), explain(err)
 	}
@@ -165,7 +171,7 @@ func (s *Service) ExpiryHold(ctx context.Context, env *kube.Environment) (string
 
 // Announced returns when an overdue environment will be deleted, or zero.
 func (s *Service) Announced(ctx context.Context, env *kube.Environment, _ time.Time) (time.Time, error) {
-	e, err := s.api.Get(ctx, keyOf(env))
+	e, err := s.api.Get(ctx, env.Key())
 	if err != nil {
 		return time.Time{}, explain(err)
 	}

@@ -14,9 +14,6 @@ import (
 	"github.com/acme/function-appenv/internal/schema"
 )
 
-// standardSuffix ends the name of each cloud's Composition.
-const standardSuffix = ".standard.environment"
-
 // A composition is the function's step in a Composition.
 type composition struct {
 	source *manifest.Document
@@ -79,6 +76,14 @@ func InputOf(composition object.Object) (object.Object, error) {
 	return nil, fmt.Errorf("no step of %s %q calls function-appenv", composition.Kind(), composition.Name())
 }
 
+// FunctionOf returns the name of the Function that takes that input, or "".
+func FunctionOf(composition object.Object) string {
+	if i := ourStep(composition); i >= 0 {
+		return object.From(composition.List("spec.pipeline")[i]).Text("functionRef.name")
+	}
+	return ""
+}
+
 // checkStep catches settings that would otherwise be taken for no settings.
 func (c *composition) checkStep(step object.Object) error {
 	for _, name := range slices.Sorted(maps.Keys(step)) {
@@ -100,8 +105,8 @@ func chooseComposition(env environment, compositions []*composition, xrd object.
 	labels := object.From(env.xr.CrossplaneField("compositionSelector.matchLabels"))
 
 	if len(compositions) == 0 {
-		provider, standard := strings.CutSuffix(name, standardSuffix)
-		if !standard {
+		provider, channel := v1alpha1.ChannelOf(name)
+		if channel == "" {
 			provider = labels.Text("provider")
 		}
 		if provider == "" && (len(labels) > 0 || name != "") {
@@ -115,13 +120,13 @@ func chooseComposition(env environment, compositions []*composition, xrd object.
 
 	matches := slices.DeleteFunc(slices.Clone(compositions), func(c *composition) bool { return !c.has(labels) })
 	if len(matches) > 1 && name == "" && labels == nil {
-		name = cmp.Or(xrd.Text("spec.defaultCompositionRef.name"), v1beta1.Default().Provider+standardSuffix)
+		name = cmp.Or(xrd.Text("spec.defaultCompositionRef.name"), v1alpha1.ChannelStable.Composition(v1beta1.Default().Provider))
 	}
 	if i := slices.IndexFunc(compositions, func(c *composition) bool { return c.source.Name() == name }); i >= 0 && name != "" {
 		return compositions[i], nil
 	}
 	// Another name may be a Composition on trial, but not another cloud's.
-	if provider, standard := strings.CutSuffix(name, standardSuffix); standard {
+	if provider, channel := v1alpha1.ChannelOf(name); channel != "" {
 		matches = slices.DeleteFunc(matches, func(c *composition) bool {
 			return cmp.Or(c.input.Text("provider"), v1beta1.Default().Provider) != provider
 		})

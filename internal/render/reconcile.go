@@ -36,6 +36,10 @@ type Inputs struct {
 	Partial bool
 	// OtherSteps is true if the pipeline has steps that cannot run here.
 	OtherSteps bool
+	// Function, if set, answers in place of the core in this program.
+	Function func(*compose.Request) (*compose.Result, error)
+	// Unguarded is for a Function from an earlier release, which today's guard would misjudge.
+	Unguarded bool
 }
 
 // Reconcile calls the core until its requirements are answered, and guards every
@@ -44,15 +48,18 @@ func Reconcile(inputs Inputs, clouds map[string]compose.Cloud) (*compose.Result,
 	req := &compose.Request{Composite: inputs.Composite, Input: inputs.Input, Observed: inputs.observe(), CanRequire: true, NewPassword: password.Generate}
 	var answered map[string]compose.Selector
 	var searched map[string]compose.Search
+	if inputs.Function == nil {
+		inputs.Function = func(req *compose.Request) (*compose.Result, error) { return compose.Compose(req, clouds) }
+	}
 	for range maxCalls {
-		result, err := compose.Compose(req, clouds)
+		result, err := inputs.Function(req)
 		if err != nil {
 			return nil, err
 		}
 		if inputs.OtherSteps {
 			req.Earlier = foreignKeys(req.Observed, result)
 		}
-		if err := guard.Check(req, result); err != nil {
+		if err := guard.Check(req, result); err != nil && !inputs.Unguarded {
 			return nil, err
 		}
 		if maps.Equal(result.Requirements, answered) && maps.Equal(result.Searches, searched) {

@@ -60,6 +60,7 @@ func (s *Server) addAPI(mux humago.Mux, version string) *huma.OpenAPI {
 	})
 	s.addRecovery(api)
 	s.addManifests(api)
+	s.addRollout(api)
 	handle(s, api, s.plan, huma.Operation{
 		OperationID: "plan", Method: http.MethodPost, Path: apiPath + "/plan", Summary: "Say what a change would do and cost",
 		Description:      "Nothing is changed. Bad parameters and refusals are answered with a plan whose action is refuse.",

@@ -40,7 +40,7 @@ func TestAnUpgradeFromTheReleaseRestartsOnlyWhatTheTierAllows(t *testing.T) {
 	ownNode(t)
 	source := t.TempDir()
 	must(t, toolchain.ExportRelease(t.Context(), source))
-	s, err := sandbox.Start(t.Context(), sandbox.Options{Dir: t.TempDir(), Node: &sandbox.NodeOptions{Source: source}})
+	s, err := sandbox.Start(t.Context(), sandbox.Options{Dir: t.TempDir(), Source: source, Node: &sandbox.NodeOptions{}})
 	must(t, err)
 	t.Cleanup(func() { must(t, s.Stop()) })
 

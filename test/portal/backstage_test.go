@@ -40,14 +40,16 @@ type backstage struct {
 	*sandbox.Sandbox
 	admin    client.Client
 	identity *idp.Provider
+	// values are those that the chart was installed with.
+	values map[string]any
 }
 
-func newBackstage(s *sandbox.Sandbox, identity *idp.Provider) (http.Handler, error) {
+func newBackstage(s *sandbox.Sandbox, identity *idp.Provider, values map[string]any) (http.Handler, error) {
 	admin, err := client.New(s.Admin.Config, client.Options{})
 	if err != nil {
 		return nil, err
 	}
-	b, mux := backstage{Sandbox: s, admin: admin, identity: identity}, http.NewServeMux()
+	b, mux := backstage{Sandbox: s, admin: admin, identity: identity, values: values}, http.NewServeMux()
 	for name, action := range map[string]func(context.Context, url.Values) error{
 		"write":           b.write,
 		"read":            b.read,
@@ -56,6 +58,8 @@ func newBackstage(s *sandbox.Sandbox, identity *idp.Provider) (http.Handler, err
 		"sign-on":         b.signOn,
 		"fail-create":     b.failCreate,
 		"check-scheduled": b.checkScheduled,
+		"start-rollout":   b.startRollout,
+		"abort-rollout":   b.abortRollout,
 		"kill-server":     func(context.Context, url.Values) error { s.KillServer(0); return nil }, //nolint:unparam // The others can fail.
 		"start-server":    func(ctx context.Context, _ url.Values) error { return s.StartServer(ctx, 0) },
 	} {

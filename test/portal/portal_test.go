@@ -46,17 +46,17 @@ func setStage(t *testing.T) []string {
 	provider := idp.Start(t, "http://"+free.Addr().String())
 	must(t, free.Close())
 
+	values := map[string]any{"settings": settings(t), "teams": []any{
+		teamWith("payments", map[string]any{}),
+		teamWith("search", map[string]any{"addons": []string{"migrate", "seed", "report"}}),
+		teamWith("analytics", map[string]any{"maxMonthlyCost": 10}),
+		teamWith("research", map[string]any{"maxEnvironments": 1, "maxSize": "medium", "clouds": []string{"aws"}}),
+	}}
 	s := sandboxtest.Start(t, sandboxtest.Hurried(sandbox.Options{
 		Servers: true, Replicas: 1, ServerPort: int(netip.MustParseAddrPort(free.Addr().String()).Port()),
-		ServerFlags: provider.ServerFlags, APIServerFlags: provider.ClusterFlags,
-		Values: map[string]any{"settings": settings(t), "teams": []any{
-			teamWith("payments", map[string]any{}),
-			teamWith("search", map[string]any{"addons": []string{"migrate", "seed", "report"}}),
-			teamWith("analytics", map[string]any{"maxMonthlyCost": 10}),
-			teamWith("research", map[string]any{"maxEnvironments": 1, "maxSize": "medium", "clouds": []string{"aws"}}),
-		}},
+		ServerFlags: provider.ServerFlags, APIServerFlags: provider.ClusterFlags, Values: values,
 	}))
-	handler, err := newBackstage(s, provider)
+	handler, err := newBackstage(s, provider, values)
 	must(t, err)
 	stage := httptest.NewServer(handler)
 	t.Cleanup(stage.Close)

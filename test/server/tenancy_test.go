@@ -81,7 +81,7 @@ func testStrangers(t *testing.T, r *rig, p *provider) {
 	if told := r.search.follow(t).everything(); strings.Contains(told, "payments") || !strings.Contains(told, "index") {
 		t.Errorf("another team's stream told %s", told)
 	}
-	if after := r.payments.get(t, shop).Text("etag"); after != before || routes != 22 {
+	if after := r.payments.get(t, shop).Text("etag"); after != before || routes != 24 {
 		t.Errorf("after %d routes, shop went from %s to %s", routes, before, after)
 	}
 }

@@ -49,13 +49,15 @@ func run(checkout string) error {
 	environment, errEnvironment := read(filepath.Join(scratch, "platform.acme.io_applicationenvironments.yaml"))
 	input, errInput := read(filepath.Join(scratch, "appenv.fn.acme.io_inputs.yaml"))
 	deleted, errDeleted := read(filepath.Join(scratch, "platform.acme.io_deletedenvironments.yaml"))
+	rollout, errRollout := read(filepath.Join(scratch, "platform.acme.io_environmentrollouts.yaml"))
 	values, errValues := read("tools/generate/values.schema.base.json")
-	if err := errors.Join(errEnvironment, errInput, errDeleted, errValues); err != nil {
+	if err := errors.Join(errEnvironment, errInput, errDeleted, errRollout, errValues); err != nil {
 		return err
 	}
 	// This names the generator's version, which differs from build to build.
 	delete(at(input, "metadata"), "annotations")
 	delete(at(deleted, "metadata"), "annotations")
+	delete(at(rollout, "metadata"), "annotations")
 	// An add-on that is named with nothing after its colon would otherwise be pruned.
 	at(parametersOf(environment), "properties", "addons", "additionalProperties")["default"] = object{}
 
@@ -64,6 +66,7 @@ func run(checkout string) error {
 		writeYAML("deploy/chart/xrds/namespaced.yaml", namespacedXRD(environment)),
 		writeYAML("deploy/chart/xrds/claims.yaml", claimsXRD(environment)),
 		writeYAML("deploy/chart/xrds/deleted.yaml", deleted),
+		writeYAML("deploy/chart/xrds/rollout.yaml", rollout),
 		writeJSON("api/v1alpha1/zz_generated.parameters.json", parametersSchema(environment)),
 		writeJSON("input/v1beta1/zz_generated.input.json", inputSchema(input)),
 		writeJSON("deploy/chart/values.schema.json", valuesSchema(values, input)),

@@ -88,7 +88,7 @@ export function loseAnswer(page: Page, path: string) {
   );
 }
 
-export async function signIn(page: Page, team: "payments" | "search") {
+export async function signIn(page: Page, team: "payments" | "search" | "admin") {
   await page.getByLabel("Access token").fill(token(team));
   await page.keyboard.press("Enter");
   await expect(page.getByRole("banner")).toContainText("Live");

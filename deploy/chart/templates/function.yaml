@@ -1,8 +1,13 @@
+{{- $channels := dict }}
+{{- include "appenv.channels" (list . $channels) }}
+{{- range $channel, $root := $channels }}
+{{- if or (eq $channel "stable") $.Values.canary.package }}
 {{- $function := .Values.function }}
+---
 apiVersion: pkg.crossplane.io/v1
 kind: Function
 metadata:
-  name: function-appenv
+  name: {{ .Function }}
   labels:
     {{- include "appenv.labels" . | nindent 4 }}
 spec:
@@ -14,12 +19,12 @@ spec:
     {{- end }}
   {{- end }}
   runtimeConfigRef:
-    name: function-appenv
+    name: {{ .Function }}
 ---
 apiVersion: pkg.crossplane.io/v1beta1
 kind: DeploymentRuntimeConfig
 metadata:
-  name: function-appenv
+  name: {{ .Function }}
   labels:
     {{- include "appenv.labels" . | nindent 4 }}
 spec:
@@ -49,7 +54,7 @@ spec:
               whenUnsatisfiable: ScheduleAnyway
               labelSelector:
                 matchLabels:
-                  pkg.crossplane.io/function: function-appenv
+                  pkg.crossplane.io/function: {{ .Function }}
               matchLabelKeys: [pod-template-hash]
           {{- with $function.nodeSelector }}
           nodeSelector:
@@ -81,7 +86,7 @@ spec:
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata:
-  name: function-appenv
+  name: {{ .Function }}
   namespace: {{ quote .Values.crossplane.namespace }}
   labels:
     {{- include "appenv.labels" . | nindent 4 }}
@@ -90,5 +95,7 @@ spec:
   unhealthyPodEvictionPolicy: AlwaysAllow
   selector:
     matchLabels:
-      pkg.crossplane.io/function: function-appenv
+      pkg.crossplane.io/function: {{ .Function }}
+{{- end }}
+{{- end }}
 {{- end }}

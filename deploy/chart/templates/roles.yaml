@@ -75,3 +75,7 @@ rules:
   - apiGroups: [platform.acme.io]
     resources: [protection]
     verbs: [override]
+  # To see a rollout, and to pause it.
+  - apiGroups: [platform.acme.io]
+    resources: [environmentrollouts]
+    verbs: [get, patch]

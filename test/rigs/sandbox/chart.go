@@ -10,7 +10,6 @@ import (
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/resource/unstructured/composed"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-	admissionv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -134,7 +133,7 @@ func (s *Sandbox) UpgradeChart(ctx context.Context, values map[string]any) error
 
 	checks := []func(context.Context) error{
 		s.allReport("apiextensions.crossplane.io/v1", "CompositeResourceDefinition", "Established", nameIs(definition)),
-		s.allReport("pkg.crossplane.io/v1", "Function", "Healthy", nameIs(functionName)),
+		s.allReport("pkg.crossplane.io/v1", "Function", "Healthy", client.MatchingLabels{"app.kubernetes.io/instance": release}),
 		s.allReport("apiextensions.crossplane.io/v1", "CompositionRevision", "ValidPipeline", client.MatchingLabels{"app.kubernetes.io/instance": release}),
 	}
 	if s.options.Scope == ScopeClaims {
@@ -145,8 +144,11 @@ func (s *Sandbox) UpgradeChart(ctx context.Context, values map[string]any) error
 			return err
 		}
 	}
-	return s.awaitAccess(ctx, crossplaneAccount, "platform.acme.io", "applicationenvironments")
+	return cmp.Or(s.awaitAccess(ctx, crossplaneAccount, "platform.acme.io", "applicationenvironments"), s.awaitAdmission(ctx))
 }
+
+// LeaveSource makes later upgrades use this checkout's chart, after a start from [Options.Source].
+func (s *Sandbox) LeaveSource() { s.source = s.root }
 
 // UninstallChart removes the chart's release, and waits until what it deletes
 // is gone.
@@ -182,18 +184,4 @@ func (s *Sandbox) allReport(apiVersion, kind string, condition xpv2.ConditionTyp
 		}
 		return nil
 	}
-}
-
-// policiesChecked passes once the late controllers are at work.
-func (s *Sandbox) policiesChecked(ctx context.Context) error {
-	policies := &admissionv1.ValidatingAdmissionPolicyList{}
-	if err := s.kube.List(ctx, policies); err != nil {
-		return err
-	}
-	for _, p := range policies.Items {
-		if p.Status.ObservedGeneration != p.Generation {
-			return fmt.Errorf("admission policy %s has not been type-checked", p.Name)
-		}
-	}
-	return nil
 }

@@ -18,6 +18,7 @@ import (
 
 const (
 	functionName   = "function-appenv"
+	canaryName     = functionName + "-canary"
 	functionSecret = functionName + "-tls-server"
 )
 
@@ -44,7 +45,9 @@ func (s *Sandbox) installFunction(ctx context.Context) error {
 		return err
 	}
 	// This goes on, since installing the chart again makes a new revision.
-	go wait.UntilWithContext(s.life, s.announceFunction, pollInterval)
+	for name, port := range map[string]int{functionName: s.ports.function, canaryName: s.ports.canary} {
+		go wait.UntilWithContext(s.life, func(ctx context.Context) { s.announceFunction(ctx, name, address(port)) }, pollInterval)
+	}
 	return s.StartFunction(ctx)
 }
 
@@ -59,6 +62,16 @@ func (s *Sandbox) StartFunction(ctx context.Context) error {
 	return s.await(ctx, Function, s.accepts(s.ports.function))
 }
 
+// startCanary lends it the function's certificate, which is for loopback.
+func (s *Sandbox) startCanary(ctx context.Context) error {
+	err := s.launch(Canary, s.path("function", canaryName), s.options.FunctionEnv,
+		"--address="+address(s.ports.canary), "--tls-certs-dir="+s.path("function", "tls"), "--metrics-address=")
+	if err != nil {
+		return err
+	}
+	return s.await(ctx, Canary, s.accepts(s.ports.canary))
+}
+
 // FunctionMetricsURL returns the URL to scrape, path included.
 func (s *Sandbox) FunctionMetricsURL() string {
 	return "http://" + address(s.ports.functionMetrics) + "/metrics"
@@ -69,17 +82,16 @@ func (s *Sandbox) KillFunction() { s.kill(Function) }
 
 // announceFunction writes the function's address to each revision that lacks
 // it. It returns on any error, to be called again.
-func (s *Sandbox) announceFunction(ctx context.Context) {
+func (s *Sandbox) announceFunction(ctx context.Context, name, endpoint string) {
 	list := &unstructured.UnstructuredList{}
 	list.SetGroupVersionKind(functionRevisions)
 	fromCache := &client.ListOptions{Raw: &metav1.ListOptions{ResourceVersion: "0"}}
-	watcher, err := s.kube.Watch(ctx, list, fromCache, client.MatchingLabels{"pkg.crossplane.io/package": functionName})
+	watcher, err := s.kube.Watch(ctx, list, fromCache, client.MatchingLabels{"pkg.crossplane.io/package": name})
 	if err != nil {
 		return
 	}
 	defer watcher.Stop()
 
-	endpoint := address(s.ports.function)
 	for event := range watcher.ResultChan() {
 		object, ok := event.Object.(*unstructured.Unstructured)
 		if !ok {

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,8 +25,6 @@ type NodeOptions struct {
 	Addons bool
 	// Java adds [node.JavaImage] to the node's images.
 	Java bool
-	// Source is a checkout to install appenv from, instead of this one.
-	Source string
 }
 
 // The parts of a node that keep a log.
@@ -98,7 +95,7 @@ func (s *Sandbox) startOnNode(ctx context.Context) error {
 
 	g, gctx := errgroup.WithContext(ctx)
 	g.Go(func() error {
-		return s.step(gctx, "publish appenv's packages", func(ctx context.Context) error { return s.publish(ctx, cmp.Or(o.Node.Source, s.root)) })
+		return s.step(gctx, "publish appenv's packages", func(ctx context.Context) error { return s.publish(ctx, s.source) })
 	})
 	g.Go(func() error {
 		if err := s.step(gctx, "start Kubernetes and the kubelet", func(ctx context.Context) error { return s.startNode(ctx, parts) }); err != nil {

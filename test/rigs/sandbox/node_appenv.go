@@ -70,7 +70,7 @@ func (s *Sandbox) nodeValues() map[string]any {
 }
 
 // UpgradeOnNode publishes this checkout and upgrades the chart to it, after a
-// start from [NodeOptions.Source]. It returns once only the new pods run.
+// start from [Options.Source]. It returns once only the new pods run.
 func (s *Sandbox) UpgradeOnNode(ctx context.Context) error {
 	if err := s.publish(ctx, s.root); err != nil {
 		return err

@@ -17,13 +17,13 @@ var ErrPortTaken = errors.New("something else listens there; stop it, or choose 
 
 // ports are chosen once, so that a restarted process comes back where it was.
 type ports struct {
-	etcd, etcdPeer, apiServer, crossplaneHealth, function, functionMetrics, registry int
+	etcd, etcdPeer, apiServer, crossplaneHealth, function, functionMetrics, canary, registry int
 }
 
 // choosePorts finds a free port for each listener that has none.
 func (s *Sandbox) choosePorts(ctx context.Context) error {
 	p := &s.ports
-	wanted := []*int{&p.etcd, &p.etcdPeer, &p.apiServer, &p.crossplaneHealth, &p.function, &p.functionMetrics, &p.registry}
+	wanted := []*int{&p.etcd, &p.etcdPeer, &p.apiServer, &p.crossplaneHealth, &p.function, &p.functionMetrics, &p.canary, &p.registry}
 	for i := range s.replicas {
 		wanted = append(wanted, &s.replicas[i].port, &s.replicas[i].metricsPort)
 	}

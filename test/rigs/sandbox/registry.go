@@ -13,6 +13,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 
+	"github.com/acme/function-appenv/api/v1alpha1"
 	"github.com/acme/function-appenv/tools/image"
 )
 
@@ -32,8 +33,7 @@ func (s *Sandbox) publishFunction(ctx context.Context) error {
 		return err
 	}
 
-	builder := image.Builder{Root: s.root, CLI: s.programs["crossplane"], Version: packageVersion}
-	host := v1.Platform{OS: runtime.GOOS, Architecture: runtime.GOARCH}
+	builder := image.Builder{Root: s.source, CLI: s.programs["crossplane"], Version: packageVersion}
 	file := s.options.Package
 	if file == "" {
 		file = s.path("function", "function-appenv.xpkg")
@@ -44,8 +44,38 @@ func (s *Sandbox) publishFunction(ctx context.Context) error {
 	if err := builder.Push(ctx, s.packageTag(), file); err != nil {
 		return err
 	}
+	return unpack(ctx, s.packageTag(), file, s.functionBinary())
+}
 
-	tag, err := name.NewTag(s.packageTag())
+// Publish builds this checkout's function under a version, and pushes it to a channel's
+// repository. It returns the package, for the chart's values. Without a node, it also runs
+// it at once, in place of the channel's last.
+func (s *Sandbox) Publish(ctx context.Context, channel v1alpha1.Channel, version string) (string, error) {
+	function, part, start := functionName, Function, s.StartFunction
+	if channel == v1alpha1.ChannelCanary {
+		function, part, start = canaryName, Canary, s.startCanary
+	}
+	builder := image.Builder{Root: s.root, CLI: s.programs["crossplane"], Version: version}
+	file, path := s.path(function+"-"+version+".xpkg"), "/acme/"+function+":"+version
+	tag := address(s.ports.registry) + path
+	if err := builder.Build(ctx, host, file); err != nil {
+		return "", err
+	}
+	if err := builder.Push(ctx, tag, file); err != nil || s.machine != nil {
+		return nodeRegistry + path, err
+	}
+	s.kill(part)
+	if err := unpack(ctx, tag, file, s.path("function", function)); err != nil {
+		return "", err
+	}
+	return tag, start(ctx)
+}
+
+var host = v1.Platform{OS: runtime.GOOS, Architecture: runtime.GOARCH}
+
+// unpack pulls the package that was pushed from file, and writes its program to binary.
+func unpack(ctx context.Context, reference, file, binary string) error {
+	tag, err := name.NewTag(reference)
 	if err != nil {
 		return err
 	}
@@ -60,7 +90,7 @@ func (s *Sandbox) publishFunction(ctx context.Context) error {
 	if platform := config.Platform(); platform == nil || !platform.Satisfies(host) {
 		return fmt.Errorf("%s is for %s/%s, and this machine is %s", file, config.OS, config.Architecture, host)
 	}
-	return image.ExtractEntrypoint(img, s.functionBinary())
+	return image.ExtractEntrypoint(img, binary)
 }
 
 func (s *Sandbox) startRegistry(ctx context.Context) (*http.Server, error) {

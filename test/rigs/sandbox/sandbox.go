@@ -43,6 +43,7 @@ const (
 	Crossplane        = "crossplane"
 	RBACManager       = "crossplane-rbac-manager"
 	Function          = "function"
+	Canary            = "function-canary"
 	Registry          = "registry"
 	Provider          = "provider"
 	Cluster           = "cluster"
@@ -70,6 +71,8 @@ type Options struct {
 	Clouds *provider.Provider
 	// Package is an xpkg file to run, instead of one built from the checkout.
 	Package string
+	// Source is another checkout, whose function and chart are installed in place of this one's.
+	Source string
 	// Values are merged over the chart's sample values.
 	Values map[string]any
 	// CrossplaneFlags are added to `crossplane core start`.
@@ -89,7 +92,7 @@ type Options struct {
 	// Appenv is an appenv program to run, instead of one built from the checkout.
 	Appenv string
 	// Node runs the on-premises cloud alone, on a real node. Of the fields above
-	// it uses Dir, CRDs, Values and ServerPort, and any Replicas are one pod.
+	// it uses Dir, CRDs, Source, Values and ServerPort, and any Replicas are one pod.
 	Node *NodeOptions
 	// Progress receives a line for each step.
 	Progress io.Writer
@@ -169,7 +172,7 @@ func Start(ctx context.Context, o Options) (*Sandbox, error) {
 }
 
 func newSandbox(ctx context.Context, root string, o Options) *Sandbox {
-	s := &Sandbox{options: o, root: root, source: root, replicas: make([]replica, o.Replicas), processes: map[string]*process{}}
+	s := &Sandbox{options: o, root: root, source: cmp.Or(o.Source, root), replicas: make([]replica, o.Replicas), processes: map[string]*process{}}
 	s.life, s.end = context.WithCancel(context.WithoutCancel(ctx))
 	s.health, s.fail = context.WithCancelCause(context.WithoutCancel(ctx))
 	return s

@@ -14,6 +14,7 @@ import type {
   Plan,
   PlanRequest,
   RestoreRequest,
+  RolloutState,
   UndeleteRequest,
 } from "./types";
 
@@ -65,6 +66,8 @@ export const api = {
   deleted: (signal: AbortSignal) => call<DeletedList>("GET", "/deleted", { signal }),
   undelete: (env: Address, body: UndeleteRequest, plan: Plan) =>
     apply<Created>(plan, "POST", `${pathOf(env)}/undelete`, { body }),
+  rollout: (signal: AbortSignal) => call<RolloutState>("GET", "/rollout", { signal }),
+  pauseRollout: () => call<RolloutState>("POST", "/rollout/pause", {}),
   connection: (env: Address) => call<Record<string, string>>("GET", `${pathOf(env)}/connection`),
   history: (env: Address, signal: AbortSignal) => call<History>("GET", `${pathOf(env)}/history`, { signal }),
 };

@@ -325,6 +325,46 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/rollout": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Say how far a new version has come
+         * @description For administrators.
+         */
+        get: operations["getRollout"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/rollout/pause": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Move no more environments to the new version
+         * @description For administrators. `appenv rollout resume` carries on.
+         */
+        post: operations["pauseRollout"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/watch": {
         parameters: {
             query?: never;
@@ -836,6 +876,11 @@ export interface components {
             approved?: string;
             cache?: components["schemas"]["CacheStatus"];
             cacheEndpoint?: string;
+            /**
+             * @description Set while a rollout has it on a new version.
+             * @enum {string}
+             */
+            channel?: "canary";
             connectionSecret?: string;
             /** Format: date-time */
             createdAt?: string;
@@ -1282,6 +1327,49 @@ export interface components {
              * @description The default is the newest that would change something.
              */
             revision?: number;
+        };
+        Rollout: {
+            /** @description The code for appenv rollout resume --approve. */
+            approval?: string;
+            /** @description Why it has halted, or what it wants approved: the first 50. */
+            findings?: components["schemas"]["RolloutNote"][];
+            /** @description Environments that it does not move for now: the first 50. */
+            leftOut?: components["schemas"]["RolloutNote"][];
+            message: string;
+            /** @description The canary's function. */
+            package: string;
+            /** @enum {string} */
+            phase: "Running" | "Paused" | "AwaitingApproval" | "AwaitingPromotion" | "Halting" | "Halted" | "Aborting" | "Aborted" | "Completing" | "Completed";
+            /** @description Who is running appenv rollout now. While nobody is, nothing moves, nothing is watched, and the counts are as they last were. */
+            runBy?: string;
+            /** Format: date-time */
+            startedAt: string;
+            startedBy: string;
+            waves: components["schemas"]["RolloutWave"][];
+        };
+        RolloutNote: {
+            environment: string;
+            message: string;
+        };
+        RolloutState: {
+            rollout?: components["schemas"]["Rollout"];
+        };
+        RolloutWave: {
+            /** @description It begins only once it is approved. */
+            approval?: boolean;
+            /** Format: int64 */
+            leftOut: number;
+            /** Format: int64 */
+            moved: number;
+            name: string;
+            /** @description How long it is watched once it has settled, such as 10m. */
+            soak: string;
+            /** Format: date-time */
+            soakEnds?: string;
+            /** @enum {string} */
+            state: "Waiting" | "Moving" | "Soaking" | "Done" | "Withdrawn";
+            /** Format: int64 */
+            total: number;
         };
         RotateRequest: {
             /** @description For a leak: every earlier password then stops working, and its connections are ended. */
@@ -3492,6 +3580,154 @@ export interface operations {
             };
             /** @description Unprocessable Entity */
             422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Too Many Requests */
+            429: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Internal Server Error */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Service Unavailable */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    getRollout: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RolloutState"];
+                };
+            };
+            /** @description Unauthorized */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Forbidden */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Too Many Requests */
+            429: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Internal Server Error */
+            500: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Service Unavailable */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    pauseRollout: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RolloutState"];
+                };
+            };
+            /** @description Unauthorized */
+            401: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Forbidden */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Not Found */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description Conflict */
+            409: {
                 headers: {
                     [name: string]: unknown;
                 };

@@ -21,6 +21,7 @@ export function Sidebar({ env, onExtend, onRotate }: { env: Environment; onExten
     Cloud: env.provider && cloudName(env.provider),
     Target: env.target,
     Tier: tier,
+    Channel: env.channel && "Canary, while a new version is rolled out",
     Database: databaseOf(env.parameters) ?? absence("database"),
     Cache: cacheOf(env.parameters) ?? absence("cache"),
     "Copy of": restoreFrom?.environment,

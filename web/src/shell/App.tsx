@@ -12,6 +12,7 @@ import { ListPage } from "../list/ListPage";
 import { keyOf } from "../live/fleet";
 import { fleet, watchFleet } from "../live/stream";
 import { DeletedPage } from "../recovery/Deleted";
+import { RolloutPage } from "../rollout/RolloutPage";
 import { useStore } from "../store";
 import { Failure } from "../ui/Notice";
 import { Empty, focusHeading, Heading } from "../ui/Page";
@@ -66,6 +67,7 @@ function Portal({ user }: { user: string }) {
           <Route path="/new" component={CreatePage} />
           <Route path="/deleted" component={DeletedPage} />
           <Route path="/cost" component={CostPage} />
+          <Route path="/rollout" component={RolloutPage} />
           <Route path="/restore/:snapshot">
             {({ snapshot }) => <RestorePage key={snapshot} snapshot={snapshot} />}
           </Route>

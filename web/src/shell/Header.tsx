@@ -1,6 +1,7 @@
 import { Menu, MenuButton, MenuHeading, MenuItem, MenuItems, MenuSection } from "@headlessui/react";
 import { LogOut, UserRound, WifiOff } from "lucide-react";
 import { Link, useRoute } from "wouter";
+import { useCatalog } from "../api/catalog";
 import { asProblem } from "../api/http";
 import { signOut } from "../api/session";
 import { fleet } from "../live/stream";
@@ -26,9 +27,18 @@ function leave() {
   signOut().catch((error: unknown) => toast(`You are still signed in. ${sentence(asProblem(error).message)}`, true));
 }
 
+function Section({ href, children }: { href: string; children: string }) {
+  const [current] = useRoute(href);
+  return (
+    <Link href={href} className="top-link" aria-current={current && "page"}>
+      {children}
+    </Link>
+  );
+}
+
 export function Header({ user }: { user: string }) {
   const { label, tone, warning } = links[useStore(fleet).link];
-  const [onCost] = useRoute("/cost");
+  const administrator = useCatalog().data?.administrator;
   return (
     <header className="top">
       <div className="top-bar">
@@ -36,9 +46,10 @@ export function Header({ user }: { user: string }) {
           <img src={logo} alt="" width={24} height={24} />
           appenv
         </Link>
-        <Link href="/cost" className="top-link" aria-current={onCost && "page"}>
-          Cost
-        </Link>
+        <nav className="top-links" aria-label="Sections">
+          <Section href="/cost">Cost</Section>
+          {administrator && <Section href="/rollout">Rollout</Section>}
+        </nav>
         <span className="link-state" data-tone={tone}>
           {label}
         </span>

@@ -1,7 +1,16 @@
-import { CircleCheck, CircleDashed, CircleX, LoaderCircle, TriangleAlert, Undo2, type LucideIcon } from "lucide-react";
-import type { Addon, Phase, ResourceState } from "../api/types";
+import {
+  CircleCheck,
+  CircleDashed,
+  CircleX,
+  Hourglass,
+  LoaderCircle,
+  TriangleAlert,
+  Undo2,
+  type LucideIcon,
+} from "lucide-react";
+import type { Addon, Phase, ResourceState, Rollout, RolloutWave } from "../api/types";
 
-type Named = Phase | ResourceState | Addon["state"];
+type Named = Phase | ResourceState | Addon["state"] | Rollout["phase"] | RolloutWave["state"];
 type Tone = "good" | "busy" | "warn" | "bad" | "idle";
 
 // Each state has a shape and a word as well as a colour.
@@ -18,6 +27,17 @@ const looks: Partial<Record<string, [Tone, LucideIcon]>> = {
   Running: ["busy", LoaderCircle],
   RolledBack: ["warn", Undo2],
   Removing: ["idle", LoaderCircle],
+  Moving: ["busy", LoaderCircle],
+  Soaking: ["busy", Hourglass],
+  Done: ["good", CircleCheck],
+  Withdrawn: ["warn", Undo2],
+  AwaitingApproval: ["warn", Hourglass],
+  AwaitingPromotion: ["good", Hourglass],
+  Halting: ["bad", Undo2],
+  Halted: ["bad", CircleX],
+  Aborting: ["warn", Undo2],
+  Aborted: ["idle", Undo2],
+  Completed: ["good", CircleCheck],
 };
 
 const lookOf = (state: string): [Tone, LucideIcon] => looks[state] ?? ["idle", CircleDashed];
@@ -29,7 +49,7 @@ export function State({ state, plain }: { state: Named; plain?: boolean }) {
   return (
     <span className={plain ? "state" : "state pill"} data-tone={tone}>
       <Icon className={Icon === LoaderCircle ? "spin" : undefined} />
-      {state === "RolledBack" ? "Rolled back" : state}
+      {state.replace(/\B[A-Z]/g, (capital) => ` ${capital.toLowerCase()}`)}
     </span>
   );
 }

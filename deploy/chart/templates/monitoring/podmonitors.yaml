@@ -1,5 +1,8 @@
 {{- if (.Values.monitoring).podMonitors }}
 {{- $targets := list (list "function-appenv" .Values.crossplane.namespace "pkg.crossplane.io/function: function-appenv") }}
+{{- if (.Values.canary).package }}
+{{- $targets = append $targets (list "function-appenv-canary" .Values.crossplane.namespace "pkg.crossplane.io/function: function-appenv-canary") }}
+{{- end }}
 {{- if (.Values.server).image }}
 {{- $targets = append $targets (list "appenv-server" (include "appenv.server.namespace" .) (include "appenv.server.selector" .)) }}
 {{- end }}
