@@ -31,7 +31,7 @@ const (
 	// ballast is memory that is never touched, and so never resident. The real
 	// heap is so small that the collector would run every few calls. Unlike a
 	// higher GOGC, this adds a fixed amount of room, however large the requests.
-	ballast = 10 * mebibyte
+	ballast = 2 * mebibyte
 )
 
 type flags struct {
@@ -51,6 +51,10 @@ func (f *flags) Run() error {
 		return fmt.Errorf("cannot create a logger: %w", err)
 	}
 	defer runtime.KeepAlive(make([]byte, ballast))
+	// One core answers far more calls than Crossplane makes, and handing each between two costs a quarter more.
+	if os.Getenv("GOMAXPROCS") == "" {
+		runtime.GOMAXPROCS(1)
+	}
 	fastpath.Register()
 
 	ctx, cancel := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)

@@ -92,7 +92,7 @@ func TestVerdicts(t *testing.T) {
 		return counts{kinds: map[string]writes{"secrets": {requests: [writers]float64{requests}, changes: changes}}}
 	}
 	got := verdicts([]result{
-		{contender: appenv, size: 1, toReady: time.Second, creation: cost(10, 6), recheck: cost(10, 1)},
+		{contender: appenv, size: 1, toReady: 2 * time.Second, creation: cost(10, 6), recheck: cost(10, 1)},
 		{contender: peer, size: 1, toReady: time.Second, creation: cost(10, 5)},
 		{contender: appenv, size: 2, problems: []string{"timed out"}},
 		{contender: peer, size: 2, toReady: time.Second, creation: cost(10, 5)},
@@ -100,6 +100,7 @@ func TestVerdicts(t *testing.T) {
 	const want = `| Environments | Target                                                               | Result |
 |--------------|----------------------------------------------------------------------|--------|
 | 1            | All Ready, none lost, no password changed, no circuit breaker opened | met    |
+| 1            | All Ready no later than the peer's                                   | MISSED |
 | 1            | No more write requests than the peer                                 | met    |
 | 1            | No more changes than the peer                                        | MISSED |
 | 1            | No changes when the settled fleet is rechecked                       | MISSED |

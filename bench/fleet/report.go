@@ -92,6 +92,7 @@ func verdicts(results []result) string {
 		}
 		if theirs, ok := find(results, peer, ours.size); ok {
 			a, b := ours.creation.total(), theirs.creation.total()
+			table.Add(ours.size, "All Ready no later than the peer's", measure.Verdict(ours.toReady <= theirs.toReady))
 			table.Add(ours.size, "No more write requests than the peer", measure.Verdict(a.allRequests() <= b.allRequests()))
 			table.Add(ours.size, "No more changes than the peer", measure.Verdict(a.changes <= b.changes))
 		}

@@ -10,9 +10,9 @@ import (
 )
 
 const (
-	targetCPU    = 8
-	goalCPU      = 20
-	targetMemory = 2.0 / 3
+	targetCPU    = 15
+	goalCPU      = 30
+	targetMemory = 0.4
 )
 
 func (f figures) cpu() time.Duration { return measure.Median(f.cpuPerCall) }
@@ -64,7 +64,7 @@ func (f *field) targets() *measure.Table {
 	table.Add("p99 latency", fmt.Sprintf("%.2f of its; %.2f at %d callers", alone, crowded, manyCallers), "below 1", measure.Verdict(max(alone, crowded) < 1))
 
 	memory := ratio(ours.peakMemory, peer.peakMemory)
-	table.Add("Peak memory", fmt.Sprintf("%.2f of its", memory), "at most 2/3", measure.Verdict(memory <= targetMemory))
+	table.Add("Peak memory", fmt.Sprintf("%.2f of its", memory), fmt.Sprint("at most ", targetMemory), measure.Verdict(memory <= targetMemory))
 
 	size, cost := ratio(f.large.size(), ours.size()), ratio(f.large.alone.cpu(), ours.alone.cpu())
 	table.Add("Against itself, grown", fmt.Sprintf("%.1f times the CPU for %.1f times the bytes", cost, size), "no faster than the bytes", measure.Verdict(cost <= size))

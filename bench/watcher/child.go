@@ -81,7 +81,9 @@ func runChild(name, kubeconfig, address string) error {
 		return broadcast(ctx, config, address)
 	}
 	log := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn}))
-	s, err := server.New(ctx, config, server.Options{Address: address, Expiry: true, Limits: server.DefaultLimits}, log)
+	limits := server.DefaultLimits
+	limits.MaxStreams = mostClients()
+	s, err := server.New(ctx, config, server.Options{Address: address, Expiry: true, Limits: limits}, log)
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"strconv"
 	"sync"
@@ -30,8 +31,11 @@ type crowd struct {
 	failure  error
 }
 
-func dial(ctx context.Context, url, token string) (*websocket.Conn, error) {
-	conn, _, err := websocket.Dial(ctx, url+watchPath, &websocket.DialOptions{HTTPHeader: http.Header{"Authorization": {"Bearer " + token}}}) //nolint:bodyclose // Dial does.
+// dial spreads the clients over addresses on loopback, since each has only 28,000 ports.
+func dial(ctx context.Context, url, token string, client int) (*websocket.Conn, error) {
+	from := &net.Dialer{LocalAddr: &net.TCPAddr{IP: net.IPv4(127, 0, 0, byte(1+client%16))}} //nolint:gosec // It is at most 16.
+	via := &http.Client{Transport: &http.Transport{DialContext: from.DialContext}}
+	conn, _, err := websocket.Dial(ctx, url+watchPath, &websocket.DialOptions{HTTPClient: via, HTTPHeader: http.Header{"Authorization": {"Bearer " + token}}}) //nolint:bodyclose // Dial does.
 	return conn, err
 }
 
@@ -40,7 +44,7 @@ func gather(ctx context.Context, url string, tokens []string, n int) (*crowd, er
 	c := &crowd{conns: make([]*websocket.Conn, n), newest: make([][burstEnvironments]int, n), timing: true}
 	buffers := sync.Pool{New: func() any { return new(bytes.Buffer) }}
 	return c, each(ctx, n, func(ctx context.Context, i int) error {
-		conn, err := dial(ctx, url, tokens[i%len(tokens)])
+		conn, err := dial(ctx, url, tokens[i%len(tokens)], i)
 		if err != nil {
 			return fmt.Errorf("client %d cannot connect: %w", i, err)
 		}

@@ -18,7 +18,7 @@ import (
 const (
 	appenv, bare = "appenv", "bare loop"
 
-	maxMemoryPerClient = 50 * measure.KiB
+	maxMemoryPerClient = 32 * measure.KiB
 	maxLatencyRatio    = 2
 	timeLimit          = 20 * time.Minute
 )
@@ -31,7 +31,7 @@ func main() {
 		return
 	}
 	var o options
-	flag.IntVar(&o.clients, "clients", 10000, "WebSocket clients, each of which sees every environment")
+	flag.IntVar(&o.clients, "clients", mostClients(), "WebSocket clients, each of which sees every environment")
 	flag.IntVar(&o.environments, "environments", 1000, "environments in the cluster")
 	flag.IntVar(&o.changes, "changes", 50, "changes whose delivery is timed")
 	flag.Parse()
@@ -39,6 +39,14 @@ func main() {
 		exit(fmt.Errorf("use at least 1 client and 1 change, and %d to 1000 environments", burstEnvironments))
 	}
 	exit(compare(o))
+}
+
+// mostClients is as many as the limit on open files allows, up to 50,000. Go has raised it as far as it may.
+func mostClients() int {
+	const most, otherFiles = 50000, 200
+	var limit syscall.Rlimit
+	exit(syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit))
+	return int(min(limit.Cur, most+otherFiles)) - otherFiles
 }
 
 func exit(err error) {

@@ -197,13 +197,14 @@ func (e *Environment) parseParameters() (v1alpha1.Parameters, error) {
 
 // previousStatus reads the parts of status that serve as memory.
 func previousStatus(xr object.Object) v1alpha1.Status {
-	status := xr.Child("status")
+	status := xr.At("status")
 	previous := v1alpha1.Status{Phase: v1alpha1.Phase(status.Text("phase")), Protected: status.Bool("protected"), Target: status.Text("target")}
 	previous.Management = v1alpha1.Management(status.Text("management"))
 	// The API server has checked these against the schema; a field of the wrong
 	// type, in a hand-written file, is simply not remembered.
-	memory := map[string]any{"database": status["database"], "cache": status["cache"], "pendingChanges": status["pendingChanges"], "history": status["history"]}
-	_ = object.Fill(&previous, memory)
+	_ = object.Fill(&previous, map[string]any{
+		"database": xr.Get("status.database"), "cache": xr.Get("status.cache"), "pendingChanges": xr.Get("status.pendingChanges"), "history": xr.Get("status.history"),
+	})
 	return previous
 }
 

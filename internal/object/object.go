@@ -3,7 +3,6 @@ package object
 
 import (
 	"encoding/base64"
-	"strconv"
 	"strings"
 )
 
@@ -12,51 +11,11 @@ import (
 // of another type, gives the zero value; a nil Object reads as empty.
 type Object map[string]any
 
-// A Deferred is a map or list that is decoded only as far as it is read. The
-// function's observed objects hold them, at their top level alone, so read those
-// with the methods here and not by indexing. No method returns a Deferred.
-type Deferred interface {
-	// Field returns a map's field, which may be deferred in turn, or nil.
-	Field(name string) any
-	// Value returns the whole, with nothing deferred.
-	Value() any
-}
+// At returns the value at path, to read a few of its fields.
+func (o Object) At(path string) View { return View{map[string]any(o)}.At(path) }
 
 // Get returns the value at path, or nil.
-func (o Object) Get(path string) any {
-	value := any(map[string]any(o))
-	for {
-		dot := strings.IndexByte(path, '.')
-		if dot < 0 {
-			return whole(field(value, path))
-		}
-		if value, path = field(value, path[:dot]), path[dot+1:]; value == nil {
-			return nil
-		}
-	}
-}
-
-func field(parent any, name string) any {
-	switch parent := parent.(type) {
-	case map[string]any:
-		return parent[name]
-	case Deferred:
-		return parent.Field(name)
-	}
-	return nil
-}
-
-func asText(value any) string {
-	text, _ := value.(string)
-	return text
-}
-
-func whole(value any) any {
-	if deferred, ok := value.(Deferred); ok {
-		return deferred.Value()
-	}
-	return value
-}
+func (o Object) Get(path string) any { return View{map[string]any(o)}.Get(path) }
 
 // From returns value as an Object, or nil if it is not a map.
 func From(value any) Object {
@@ -68,29 +27,13 @@ func From(value any) Object {
 func (o Object) Child(path string) Object { return From(o.Get(path)) }
 
 // Text returns the string at path.
-func (o Object) Text(path string) string { return asText(o.Get(path)) }
+func (o Object) Text(path string) string { return View{map[string]any(o)}.Text(path) }
 
 // Bool returns the boolean at path.
-func (o Object) Bool(path string) bool {
-	b, _ := o.Get(path).(bool)
-	return b
-}
+func (o Object) Bool(path string) bool { return View{map[string]any(o)}.Bool(path) }
 
 // Int returns the number at path, even if a hand-written file quoted it.
-func (o Object) Int(path string) int {
-	switch n := o.Get(path).(type) {
-	case float64:
-		return int(n)
-	case int64:
-		return int(n)
-	case int:
-		return n
-	case string:
-		parsed, _ := strconv.Atoi(n)
-		return parsed
-	}
-	return 0
-}
+func (o Object) Int(path string) int { return View{map[string]any(o)}.Int(path) }
 
 // List returns the list at path.
 func (o Object) List(path string) []any {
@@ -154,18 +97,18 @@ func (o Object) Group() string {
 func (o Object) Kind() string { return asText(o["kind"]) }
 
 // Name returns the object's name.
-func (o Object) Name() string { return asText(o.metadata("name")) }
+func (o Object) Name() string { return textOf(o.metadata(), "name") }
 
 // Namespace returns the object's namespace.
-func (o Object) Namespace() string { return asText(o.metadata("namespace")) }
+func (o Object) Namespace() string { return textOf(o.metadata(), "namespace") }
 
 // Label returns the value of a label.
-func (o Object) Label(key string) string { return asText(field(o.metadata("labels"), key)) }
+func (o Object) Label(key string) string { return textOf(field(o.metadata(), "labels"), key) }
 
 // Annotation returns the value of an annotation.
-func (o Object) Annotation(key string) string { return asText(field(o.metadata("annotations"), key)) }
+func (o Object) Annotation(key string) string { return textOf(field(o.metadata(), "annotations"), key) }
 
-func (o Object) metadata(name string) any { return field(field(map[string]any(o), "metadata"), name) }
+func (o Object) metadata() any { return field(map[string]any(o), "metadata") }
 
 // SetLabel sets a label.
 func (o Object) SetLabel(key, value string) { o.Ensure("metadata.labels")[key] = value }
@@ -174,7 +117,7 @@ func (o Object) SetLabel(key, value string) { o.Ensure("metadata.labels")[key] =
 func (o Object) SetAnnotation(key, value string) { o.Ensure("metadata.annotations")[key] = value }
 
 // Terminating reports whether the object is being deleted.
-func (o Object) Terminating() bool { return asText(o.metadata("deletionTimestamp")) != "" }
+func (o Object) Terminating() bool { return textOf(o.metadata(), "deletionTimestamp") != "" }
 
 // ControllerUID returns the UID of the object's controlling owner.
 func (o Object) ControllerUID() string {
@@ -195,12 +138,8 @@ type Condition struct {
 
 // Condition returns the condition of that type, or a zero one.
 func (o Object) Condition(conditionType string) Condition {
-	for _, item := range o.List("status.conditions") {
-		if c := From(item); c["type"] == conditionType {
-			return Condition{Status: c.Text("status"), Reason: asText(c["reason"]), Message: asText(c["message"]), Since: asText(c["lastTransitionTime"])}
-		}
-	}
-	return Condition{}
+	c := o.At("status.conditions").Find("type", conditionType)
+	return Condition{Status: c.Text("status"), Reason: c.Text("reason"), Message: c.Text("message"), Since: c.Text("lastTransitionTime")}
 }
 
 // IsTrue reports whether the condition is known to hold.

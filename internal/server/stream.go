@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"iter"
+	"net"
 	"net/http"
 	"strings"
 	"sync"
@@ -55,7 +56,7 @@ func (s *Server) watch(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	// admitStream has checked the origin, with the public URL in mind.
-	conn, err := websocket.Accept(w, r, &websocket.AcceptOptions{InsecureSkipVerify: true})
+	conn, err := websocket.Accept(listensLittle{w}, r, &websocket.AcceptOptions{InsecureSkipVerify: true})
 	if err != nil {
 		s.streams.release(v.Name)
 		return
@@ -65,6 +66,19 @@ func (s *Server) watch(w http.ResponseWriter, r *http.Request) {
 	leave := s.streams.join(v.Caller, st)
 	// Returning frees the request, and this goroutine's deep stack.
 	go st.hold(leave) //nolint:gosec // The stream outlives the request.
+}
+
+// listensLittle hands a connection over with the smallest buffer for reading, since a
+// client sends only control frames. The usual one would keep the whole request alive too.
+type listensLittle struct{ http.ResponseWriter }
+
+func (w listensLittle) Hijack() (net.Conn, *bufio.ReadWriter, error) {
+	const smallest = 16
+	conn, buffers, err := http.NewResponseController(w.ResponseWriter).Hijack()
+	if err != nil || buffers.Reader.Buffered() > 0 {
+		return conn, buffers, err
+	}
+	return conn, bufio.NewReadWriter(bufio.NewReaderSize(conn, smallest), bufio.NewWriter(conn)), buffers.Flush()
 }
 
 // admitStream reserves a place for the stream, unless it fails.

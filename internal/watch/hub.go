@@ -55,7 +55,8 @@ func status(live bool) *event {
 // A Hub holds the current environments. One lock covers them and the
 // subscribers, so nothing can fall between a snapshot and the changes after it.
 type Hub struct {
-	live atomic.Bool
+	live    atomic.Bool
+	starter starter
 
 	mu sync.RWMutex
 	// current holds the last change of each environment, by namespace and name.

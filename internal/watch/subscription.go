@@ -2,6 +2,7 @@ package watch
 
 import (
 	"iter"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -53,8 +54,41 @@ func (s *Subscription) push(e *event) {
 	}
 	if !s.sending {
 		s.sending = true
-		go s.drain()
+		s.hub.starter.add(s)
 	}
+}
+
+// A starter gives subscriptions their goroutines, one after another. Started all at once, they
+// would each hold a stack while they wait to run; this way only those that block do.
+type starter struct {
+	mu      sync.Mutex
+	waiting []*Subscription
+	running bool
+}
+
+func (st *starter) add(s *Subscription) {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	if st.waiting = append(st.waiting, s); !st.running {
+		st.running = true
+		go st.run()
+	}
+}
+
+func (st *starter) run() {
+	for batch := st.take(); batch != nil; batch = st.take() {
+		for _, s := range batch {
+			go s.drain()
+			runtime.Gosched()
+		}
+	}
+}
+
+func (st *starter) take() (batch []*Subscription) {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	batch, st.waiting, st.running = st.waiting, nil, st.waiting != nil
+	return batch
 }
 
 func newestOfEach(events []*event) []*event {

@@ -85,7 +85,7 @@ type cacheShape struct {
 // together with a new count, so the count goes first, unless a resize has begun.
 func (b *builder) nextCacheShape(nodeType string) cacheShape {
 	observed, nodes := b.Observed[keyCache].Object, b.Env.Parameters.CacheNodes
-	spec, running := observed.Child("spec.forProvider"), cacheStatus(observed)
+	spec, running := observed.At("spec.forProvider"), cacheStatus(observed)
 	asked := cacheShape{cmp.Or(spec.Text("nodeType"), running.Class, nodeType), cmp.Or(spec.Int("numCacheClusters"), running.Nodes), spec.Bool("automaticFailoverEnabled")}
 	failing := managed.Health(observed).State == v1alpha1.ResourceError
 	if running.Nodes == 0 {
@@ -123,7 +123,7 @@ func firstCacheShape(asked, wanted cacheShape, committed, failing bool) cacheSha
 }
 
 func (b *builder) compareCache(next object.Object, nodeType string) {
-	running, reported := b.Cache.Running, b.Observed[keyCache].Child("status.atProvider")
+	running, reported := b.Cache.Running, b.Observed[keyCache].At("status.atProvider")
 	window := window(next, reported)
 	nodes := b.Env.Parameters.CacheNodes
 
@@ -132,12 +132,12 @@ func (b *builder) compareCache(next object.Object, nodeType string) {
 	if next.Int("numCacheClusters") != nodes {
 		nodesWindow = window
 	}
-	asked := b.Observed[keyCache].Child("spec.forProvider")
+	asked := b.Observed[keyCache].At("spec.forProvider")
 	b.NoticeEdit(compose.Class, running.Class, asked.Text("nodeType"), next.Text("nodeType"))
 	b.Cache.NoticeNodes(asked.Int("numCacheClusters"))
 	b.Compare(compose.Class, running.Class, nodeType, window)
 	b.Cache.CompareNodes(nodesWindow)
-	b.Compare(compose.Property{Name: "failover"}, managed.Show(reported["automaticFailoverEnabled"]), strconv.FormatBool(nodes > 1), window)
+	b.Compare(compose.Property{Name: "failover"}, managed.Show(reported.Get("automaticFailoverEnabled")), strconv.FormatBool(nodes > 1), window)
 
 	// The provider reads the token's Secret itself, so no rotation can be held back.
 	if slices.ContainsFunc(b.Changes, func(c compose.Change) bool { return c.Service == redis.Name && c.Window != "" }) {

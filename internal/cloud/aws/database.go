@@ -103,8 +103,8 @@ func (b *builder) addFinalSnapshot(r *compose.Resource) {
 	}
 
 	// The provider deletes with the values that it last applied, not the spec's.
-	applied := b.Observed[keyDatabase].Child("status.atProvider")
-	skips, known := applied["skipFinalSnapshot"].(bool)
+	applied := b.Observed[keyDatabase].At("status.atProvider")
+	skips, known := applied.Get("skipFinalSnapshot").(bool)
 	if known && !managed.OnlyObserved(b.Observed[keyDatabase].Object) {
 		b.Compare(postgres.FinalSnapshot, strconv.FormatBool(!skips), strconv.FormatBool(!env.Expires), "")
 	}
@@ -164,7 +164,7 @@ var parameterGroup = compose.Property{Name: "parameterGroup", Noun: "new paramet
 }}
 
 func (b *builder) compareDatabase(wanted object.Object, storage int, full bool) {
-	running, reported := b.Database.Running, b.Observed[keyDatabase].Child("status.atProvider")
+	running, reported := b.Database.Running, b.Observed[keyDatabase].At("status.atProvider")
 	window := window(wanted, reported)
 	storageWindow := window
 	if full {
@@ -173,20 +173,20 @@ func (b *builder) compareDatabase(wanted object.Object, storage int, full bool) 
 
 	asked := b.Observed[keyDatabase]
 	b.NoticeEdit(compose.Class, running.Class, asked.Text("spec.forProvider.instanceClass"), wanted.Text("instanceClass"))
-	b.NoticeEdit(postgres.HighAvailability, managed.Show(reported["multiAz"]), managed.Show(asked.Get("spec.forProvider.multiAz")), managed.Show(wanted["multiAz"]))
+	b.NoticeEdit(postgres.HighAvailability, managed.Show(reported.Get("multiAz")), managed.Show(asked.Get("spec.forProvider.multiAz")), managed.Show(wanted["multiAz"]))
 	b.Compare(compose.Class, running.Class, wanted.Text("instanceClass"), window)
 	b.Compare(postgres.Version, compose.Major(running.Version), b.Database.Version, window)
 	if group := reported.Text("parameterGroupName"); wanted["parameterGroupName"] != nil && b.attachedByHand(group) {
 		b.Compare(parameterGroup, group, wanted.Text("parameterGroupName"), window)
 	}
 	b.Compare(postgres.Storage, compose.Count(running.StorageGiB), strconv.Itoa(storage), storageWindow)
-	b.Compare(postgres.HighAvailability, managed.Show(reported["multiAz"]), managed.Show(wanted["multiAz"]), window)
-	b.Compare(postgres.BackupDays, managed.Show(reported["backupRetentionPeriod"]), managed.Show(wanted["backupRetentionPeriod"]), "")
-	b.Compare(postgres.DeletionProtection, managed.Show(reported["deletionProtection"]), managed.Show(wanted["deletionProtection"]), "")
+	b.Compare(postgres.HighAvailability, managed.Show(reported.Get("multiAz")), managed.Show(wanted["multiAz"]), window)
+	b.Compare(postgres.BackupDays, managed.Show(reported.Get("backupRetentionPeriod")), managed.Show(wanted["backupRetentionPeriod"]), "")
+	b.Compare(postgres.DeletionProtection, managed.Show(reported.Get("deletionProtection")), managed.Show(wanted["deletionProtection"]), "")
 }
 
 // window returns when a disruptive change will happen, or "" for at once.
-func window(wanted, reported object.Object) string {
+func window(wanted object.Object, reported object.View) string {
 	if wanted.Bool("applyImmediately") {
 		return ""
 	}

@@ -172,7 +172,7 @@ func (b *builder) compareParameters() {
 	// Without a group of ours, they come with the upgrade that is asked for.
 	var when string
 	if key == "" && b.tuning.major != compose.Major(b.Database.Running.Version) {
-		when = window(b.primary, db.Child("status.atProvider"))
+		when = window(b.primary, db.At("status.atProvider"))
 	}
 	var static []string
 	for _, name := range differing(running, b.tuning.wanted) {

@@ -63,7 +63,7 @@ func (b *builder) setEviction(r *compose.Resource) (groups []compose.Resource) {
 	if cmp.Or(policy, defaultEviction) != defaultEviction {
 		list = []any{map[string]any{"name": evictionParameter, "value": policy}}
 	}
-	b.compareEviction(keys, window(parameters, cache.Child("status.atProvider")))
+	b.compareEviction(keys, window(parameters, cache.At("status.atProvider")))
 
 	if policy != "" && !slices.Contains(keys, current) {
 		keys = append(keys, current)

@@ -58,7 +58,7 @@ func (b *builder) observeCache() redis.Report {
 }
 
 func databaseStatus(db compose.ObservedResource) v1alpha1.DatabaseStatus {
-	reported := db.Child("status.atProvider")
+	reported := db.At("status.atProvider")
 	// Unlike address, endpoint already holds the port.
 	endpointHost, endpointPort, _ := net.SplitHostPort(reported.Text("endpoint"))
 	port, _ := strconv.Atoi(endpointPort)
@@ -86,12 +86,12 @@ func runningVersion(mr object.Object) string {
 }
 
 func cacheStatus(cache object.Object) v1alpha1.CacheStatus {
-	reported := cache.Child("status.atProvider")
+	reported := cache.At("status.atProvider")
 	status := v1alpha1.CacheStatus{
 		Host:     reported.Text("primaryEndpointAddress"),
 		Version:  runningVersion(cache),
 		Class:    reported.Text("nodeType"),
-		Nodes:    cmp.Or(len(reported.List("memberClusters")), reported.Int("numCacheClusters")),
+		Nodes:    cmp.Or(len(cache.List("status.atProvider.memberClusters")), reported.Int("numCacheClusters")),
 		Failover: reported.Bool("automaticFailoverEnabled"),
 	}
 	if status.Host != "" {

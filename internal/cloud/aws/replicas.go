@@ -203,7 +203,7 @@ func (b *builder) compareReplicas() {
 		if !r.wanted || r.promoted || !r.health.Exists {
 			continue
 		}
-		reported := r.Child("status.atProvider")
+		reported := r.At("status.atProvider")
 		when := window(object.Object{"applyImmediately": b.Env.Tier.ApplyImmediately, "maintenanceWindow": b.primary["maintenanceWindow"]}, reported)
 		resizes = resizes || b.Compare(replicaClass, reported.Text("instanceClass"), b.Requested(compose.Class), when) != nil
 		if has, storage := reported.Int("allocatedStorage"), b.primary.Int("allocatedStorage"); !grows && has < storage {

@@ -5,7 +5,6 @@ import (
 
 	"github.com/acme/function-appenv/api/v1alpha1"
 	"github.com/acme/function-appenv/internal/cloud/managed"
-	"github.com/acme/function-appenv/internal/component/imports"
 	"github.com/acme/function-appenv/internal/component/redis"
 	"github.com/acme/function-appenv/internal/compose"
 	"github.com/acme/function-appenv/internal/object"
@@ -49,11 +48,7 @@ var (
 )
 
 func (b *builder) importComponent() compose.Component {
-	for _, service := range []v1alpha1.Service{v1alpha1.ServiceDatabase, v1alpha1.ServiceCache} {
-		if strings.Contains(b.Env.Parameters.Imports(service), "/") {
-			imports.Object(b.Builder.Builder, service, "is not a name on gcp; give the instance's name alone")
-		}
-	}
+	b.RefusePaths("is not a name on gcp; give the instance's name alone")
 	return b.Import(importedInstance, importedCache)
 }
 

@@ -202,3 +202,12 @@ func DatabaseChanges(class, version, storage, availability, backups, protection 
 		postgres.DeletionProtection.Name: strings.Fields(protection),
 	}
 }
+
+// RefusePaths is for a cloud that knows what is imported by its name alone.
+func (b *Builder) RefusePaths(why string) {
+	for _, service := range []v1alpha1.Service{v1alpha1.ServiceDatabase, v1alpha1.ServiceCache} {
+		if strings.Contains(b.Env.Parameters.Imports(service), "/") {
+			imports.Object(b.Builder, service, why)
+		}
+	}
+}

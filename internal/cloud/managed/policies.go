@@ -120,7 +120,10 @@ func narrow(r *compose.Resource, observed object.Object) (updates bool) {
 	wanted, held := actionsOf(r.Object), r.Object.Annotation(annotationWithheld)
 	// Policies that name Delete would override this older way to keep a resource.
 	orphan := observed.Text("spec.deletionPolicy") == "Orphan" && (held != "" || r.Object.Get(pathPolicies) != nil)
-	denied := func(action string) bool { return !Allows(observed, action) || (orphan && action == Delete) }
+	allowed, excused := actionsOf(observed), withheld(observed)
+	denied := func(action string) bool {
+		return (!slices.Contains(allowed, action) && action != excused) || (orphan && action == Delete)
+	}
 	// The function itself ends late initialisation, and may need it again.
 	restricted := slices.ContainsFunc(wanted, func(action string) bool { return action != LateInitialize && denied(action) })
 	if !restricted && held == "" {

@@ -59,6 +59,10 @@ type checker struct {
 
 func (c *checker) fields(at, end, depth int) bool {
 	for b := c.b; at < end; {
+		if next := plainEntry(b[at:end]); next > 0 && at+next <= c.ascii && depth > 0 {
+			at += next
+			continue
+		}
 		key, next := content(b, at)
 		name, value := content(b, key)
 		from, to := content(b, value)
@@ -69,6 +73,23 @@ func (c *checker) fields(at, end, depth int) bool {
 		at = next
 	}
 	return true
+}
+
+// plainEntry returns the size of the entry that b starts with, if it is a short key with a short
+// string or an empty map, and otherwise 0. Most are, and all the leaves of managedFields.
+func plainEntry(b []byte) int {
+	if len(b) < 4 || b[0] != tagItem || b[2] != tagKey {
+		return 0
+	}
+	size, key := int(b[1]), int(b[3])
+	if size >= 0x80 || 2+size > len(b) || key+6 > size {
+		return 0
+	}
+	v, inner := b[4+key:][:4], byte(size-key-6) //nolint:gosec // It is below 0x80.
+	if v[0] != tagValue || v[1] != inner+2 || v[3] != inner || (v[2] != tagString && (v[2] != tagStruct || inner != 0)) {
+		return 0
+	}
+	return 2 + size
 }
 
 func (c *checker) list(at, end, depth int) bool {
@@ -110,10 +131,17 @@ func (c *checker) text(from, to int) bool { return to <= c.ascii || c.lookAhead(
 
 func (c *checker) lookAhead(from, to int) bool {
 	const highBits = 0x8080808080808080
-	at := from
-	for at+8 <= len(c.b) && binary.LittleEndian.Uint64(c.b[at:])&highBits == 0 {
-		at += 8
+	rest, word := c.b[from:], binary.LittleEndian
+	for len(rest) >= 32 && (word.Uint64(rest)|word.Uint64(rest[8:])|word.Uint64(rest[16:])|word.Uint64(rest[24:]))&highBits == 0 {
+		rest = rest[32:]
 	}
+	for len(rest) >= 8 && word.Uint64(rest)&highBits == 0 {
+		rest = rest[8:]
+	}
+	for len(rest) > 0 && rest[0] < utf8.RuneSelf {
+		rest = rest[1:]
+	}
+	at := len(c.b) - len(rest)
 	c.ascii = at
 	return to <= at || utf8.Valid(c.b[at:to])
 }

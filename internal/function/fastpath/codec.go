@@ -10,6 +10,8 @@
 package fastpath
 
 import (
+	"bytes"
+
 	fnv1 "github.com/crossplane/function-sdk-go/proto/v1"
 	"google.golang.org/grpc/encoding"
 	grpcproto "google.golang.org/grpc/encoding/proto"
@@ -27,7 +29,12 @@ type codec struct{ encoding.CodecV2 }
 
 func (c codec) Unmarshal(data mem.BufferSlice, into any) error {
 	if req, ok := into.(*fnv1.RunFunctionRequest); ok {
-		return Unmarshal(data.Materialize(), req)
+		pieces := make([][]byte, len(data))
+		for i, piece := range data {
+			pieces[i] = piece.ReadOnlyData()
+		}
+		// Unlike Materialize, Join does not first clear what it is about to fill.
+		return Unmarshal(bytes.Join(pieces, nil), req)
 	}
 	return c.CodecV2.Unmarshal(data, into)
 }

@@ -23,10 +23,21 @@ func open(s *structpb.Struct, decode func([]byte) any) map[string]any {
 
 // entry returns the field of a Struct that starts at b[at], and where it ends.
 func entry(b []byte, at int) (name string, value []byte, end int) {
-	key, _ := content(b, at)
-	start, tag := content(b, key)
-	from, end := content(b, tag)
+	start, tag, from, end := bounds(b, at)
 	return text(b[start:tag]), b[from:end], end
+}
+
+// bounds returns where that field's name and value start and end.
+func bounds(b []byte, at int) (name, nameEnd, value, end int) {
+	if size := b[at+1]; size < 0x80 { // Then the lengths within take one byte too, unless they are padded.
+		if nameEnd = at + 4 + int(b[at+3]); b[at+3] < 0x80 && b[nameEnd+1] < 0x80 {
+			return at + 4, nameEnd, nameEnd + 2, at + 2 + int(size)
+		}
+	}
+	key, _ := content(b, at)
+	name, nameEnd = content(b, key)
+	value, end = content(b, nameEnd)
+	return name, nameEnd, value, end
 }
 
 func decodeFields(b []byte, decode func([]byte) any) map[string]any {

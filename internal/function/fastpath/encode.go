@@ -4,23 +4,26 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
+	"sync"
 	"unicode/utf8"
 
 	"google.golang.org/protobuf/types/known/structpb"
 )
 
-// typicalSize holds most composed resources.
-const typicalSize = 1024
+// scratch holds encoders whose buffers have grown already.
+var scratch = sync.Pool{New: func() any { return &encoder{} }}
 
 // Seal is structpb.NewStruct for a Struct that will only be marshalled. More
 // fields may be added to it under other names, though its map starts as nil.
 func Seal(fields map[string]any) (*structpb.Struct, error) {
-	e := encoder{out: make([]byte, 0, typicalSize)}
+	e, _ := scratch.Get().(*encoder)
+	defer scratch.Put(e)
+	*e = encoder{out: e.out[:0]}
 	if e.fields(fields); e.unusual {
 		return structpb.NewStruct(fields)
 	}
 	s := &structpb.Struct{}
-	s.ProtoReflect().SetUnknown(e.out)
+	s.ProtoReflect().SetUnknown(slices.Clone(e.out))
 	return s, nil
 }
 

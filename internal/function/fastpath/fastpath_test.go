@@ -80,8 +80,14 @@ func compare(t *testing.T, encoded []byte) (went string) {
 	// Inside out and outside in, since a read can depend on those before it.
 	all := paths("", wantXR, 4)
 	for range 2 {
-		deferred := fastpath.Object(xr)
+		deferred, unopened := fastpath.Object(xr), fastpath.Object(xr)
 		for _, path := range all {
+			if got, want := unopened.Text(path), object.Object(wantXR).Text(path); got != want {
+				t.Errorf("the text at %s is %q, want %q", path, got, want)
+			}
+			if got, want := unopened.At(path).Find("a", "x").Text("b"), object.Object(wantXR).At(path).Find("a", "x").Text("b"); got != want {
+				t.Errorf("the item found at %s has %q, want %q", path, got, want)
+			}
 			if got, want := deferred.Get(path), object.Object(wantXR).Get(path); !reflect.DeepEqual(got, want) {
 				t.Fatalf("%s is %v, want %v", path, got, want)
 			}
@@ -144,6 +150,8 @@ func examples() map[string]example {
 	return map[string]example{
 		"every kind of value":     {everyKind, sealed},
 		"a repeated key":          {observed(entry("a", inMap(text("1"))), entry("a", fields(entry("b", inMap(text("2"))), entry("b", text("3"))))), sealed},
+		"a list to search":        {observed(entry("l", field(6, field(1, text("x")), field(1, inMap(text("y"))), field(1, fields(entry("a", text("x")), entry("b", text("found"))))))), sealed},
+		"a large map":             {observed(entry("m", fields(entry("a", text(strings.Repeat("x", 400))), entry("b", text("1")), entry("b", text("2"))))), sealed},
 		"a new field of requests": {append(observed(name), field(99, "new")...), sealed},
 		"a required resource":     {append(observed(name), field(8, field(1, "key"), field(2, field(1, field(1, name), field(2, field(1, "k"), field(2, "\xff")))))...), sealed},
 		"a padded length":         {unread("\x1a\x81\x00x"), sealed},
