@@ -183,7 +183,7 @@ func TestThirtyEnvironments(t *testing.T) {
 	step(t, t.Run("a version that fails only when running halts in the first wave", func(t *testing.T) {
 		must(t, r.set(t, "canary.package", r.build(t, v1alpha1.ChannelCanary, "v2.2.0", "fails-in-the-cloud")))
 		r.rollout(t, "plan").expect(t, 2)
-		r.rollout(t, "start --yes --soak 15s").expect(t, 1, "Halted", "The wave dev got worse", "Invalid backup retention period")
+		r.rollout(t, "start --yes --soak 15s").expect(t, 1, "Halted", "The wave dev got worse", "Degraded", "30 minutes")
 		r.awaitReady(t)
 		if moves, _ := r.seen(); tiersOf(moves) != "dev" {
 			t.Errorf("moved %v", moves)
