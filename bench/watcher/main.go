@@ -46,7 +46,7 @@ func mostClients() int {
 	const most, otherFiles = 50000, 200
 	var limit syscall.Rlimit
 	exit(syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit))
-	return int(min(limit.Cur, most+otherFiles)) - otherFiles
+	return int(min(limit.Cur, most+otherFiles)) - otherFiles //nolint:gosec // It is at most 50,200.
 }
 
 func exit(err error) {

@@ -280,7 +280,7 @@ func TestEnvironmentsEndUpWithTheirWave(t *testing.T) {
 
 func TestABadCanaryNeverReachesProdHoweverOftenTheRunnerDies(t *testing.T) {
 	for seed := range uint64(100) {
-		random := rand.New(rand.NewPCG(seed, 0)) //nolint:gosec // Seeded on purpose.
+		random := rand.New(rand.NewPCG(seed, 0))
 		var names []string
 		for i := range 12 {
 			names = append(names, fmt.Sprint(DefaultWaves[i%3], "-", i))

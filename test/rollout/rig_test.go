@@ -233,7 +233,7 @@ func (r *rig) build(t *testing.T, channel v1alpha1.Channel, version, fault strin
 		}
 		dir := t.TempDir()
 		faulty, overlay := filepath.Join(dir, "fn.go"), filepath.Join(dir, "overlay.json")
-		must(t, os.WriteFile(faulty, []byte(strings.Replace(string(source), last, string(harm)+last, 1)), 0o600)) //nolint:gosec // The test's own folder.
+		must(t, os.WriteFile(faulty, []byte(strings.Replace(string(source), last, string(harm)+last, 1)), 0o600))
 		must(t, os.WriteFile(overlay, fmt.Appendf(nil, `{"Replace": {%q: %q}}`, filepath.Join(root, "fn.go"), faulty), 0o600))
 		t.Setenv("GOFLAGS", os.Getenv("GOFLAGS")+" -overlay="+overlay)
 	}
