@@ -139,6 +139,9 @@ type RolloutStatus struct {
 	// When the latest of them has soaked. Absent until it has settled.
 	SoakEnds *metav1.Time `json:"soakEnds,omitempty"`
 
+	// Whether the next wave has got worse, and was moved back.
+	Withdrawn bool `json:"withdrawn,omitempty"`
+
 	// The code that lets it go on.
 	Approval string `json:"approval,omitempty"`
 

@@ -70,6 +70,11 @@ func (m member) leftOut() string {
 	return ""
 }
 
+// awaited reports whether the environment would move if only it were Ready.
+func (m member) awaited() bool {
+	return !m.onCanary && m.Channel() == v1alpha1.ChannelStable && !m.ChoosesRevision() && !m.DeclaresComposition() && !m.paused()
+}
+
 func (f fleet) progress(waves int) (counts []v1alpha1.WaveProgress, leftOut []v1alpha1.RolloutNote) {
 	counts = make([]v1alpha1.WaveProgress, waves)
 	for _, m := range f {

@@ -181,7 +181,7 @@ func describeWaves(waves []v1alpha1.Wave, status v1alpha1.RolloutStatus, now tim
 		switch {
 		case status.Phase == v1alpha1.RolloutCompleting, status.Phase == v1alpha1.RolloutCompleted:
 			w.State = restapi.WaveDone
-		case status.Phase == v1alpha1.RolloutAborting, status.Phase == v1alpha1.RolloutAborted, i >= status.Reached && w.Moved > 0:
+		case status.Phase == v1alpha1.RolloutAborting, status.Phase == v1alpha1.RolloutAborted, i == status.Reached && status.Withdrawn:
 			w.State = restapi.WaveWithdrawn
 		case latest && status.SoakEnds == nil:
 			w.State = restapi.WaveMoving

@@ -135,7 +135,7 @@ func (t *turn) halt(worse fleet) {
 	for _, m := range worse {
 		t.status.Reached = min(t.status.Reached, m.wave)
 	}
-	t.status.SoakEnds = new(metav1.NewTime(t.now)) // The waves before it have soaked.
+	t.status.SoakEnds, t.status.Withdrawn = new(metav1.NewTime(t.now)), true // The waves before it have soaked.
 	t.become(v1alpha1.RolloutHalting, troublesOf(worse), "The wave %s got worse on the canary, and is moving back to stable.", t.spec.Waves[t.status.Reached].Name)
 }
 
@@ -169,8 +169,15 @@ func (t *turn) await(code string, tokens []string, findings []v1alpha1.RolloutNo
 // soak lets the latest wave's time pass, and then begins the next.
 func (t *turn) soak() {
 	s := t.status
-	if latest := s.Reached - 1; latest >= 0 && slices.ContainsFunc(t.fleet, func(m member) bool { return m.onCanary && m.wave == latest }) {
-		wave := t.spec.Waves[latest]
+	latest := t.fleet.where(func(m member) bool { return m.wave == s.Reached-1 })
+	moved := slices.ContainsFunc(latest, func(m member) bool { return m.onCanary })
+	// Just after a halt they may all be unwell, and the next wave must not stand in for them.
+	if !moved && s.SoakEnds == nil && slices.ContainsFunc(latest, member.awaited) {
+		t.become(v1alpha1.RolloutRunning, nil, "Waiting for an environment of the wave %s to be Ready.", t.spec.Waves[s.Reached-1].Name)
+		return
+	}
+	if moved {
+		wave := t.spec.Waves[s.Reached-1]
 		if s.SoakEnds == nil {
 			// Rounded up, since only whole seconds are stored.
 			s.SoakEnds = new(metav1.NewTime(t.now.Add(wave.Soak.Duration + time.Second - 1).Truncate(time.Second)))
@@ -191,7 +198,7 @@ func (t *turn) soak() {
 		t.await(token, []string{token}, nil, fmt.Sprintf("The wave %s needs an approval.", t.spec.Waves[s.Reached].Name))
 	default:
 		t.become(v1alpha1.RolloutRunning, nil, "Beginning the wave %s.", t.spec.Waves[s.Reached].Name)
-		s.Reached, s.SoakEnds = s.Reached+1, nil
+		s.Reached, s.SoakEnds, s.Withdrawn = s.Reached+1, nil, false
 	}
 }
 

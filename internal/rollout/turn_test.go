@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/acme/function-appenv/api/restapi"
 	"github.com/acme/function-appenv/api/v1alpha1"
 	"github.com/acme/function-appenv/internal/kube"
 	"github.com/acme/function-appenv/internal/object"
@@ -31,6 +32,8 @@ type stage struct {
 	stable, canary string
 	// behave changes how an environment on the canary does.
 	behave func(*kube.Environment)
+	// unwell names one that is Degraded on either channel.
+	unwell string
 	found  func(member, *findings)
 }
 
@@ -88,6 +91,9 @@ func (s *stage) step() {
 	for _, env := range s.environments {
 		if reconcile(env); env.Channel() == v1alpha1.ChannelCanary {
 			s.behave(env)
+		}
+		if env.Name == s.unwell {
+			degrade(env)
 		}
 	}
 	forward, back, err := (&turn{s.spec, &s.status, newFleet(s.environments, s.spec.Waves), s.watch, s, s.now}).decide(s.t.Context())
@@ -189,6 +195,19 @@ func TestWhatGetsWorseIsMovedBack(t *testing.T) {
 			s.run(v1alpha1.RolloutAwaitingPromotion, three...)
 		})
 	}
+}
+
+func TestAWaveThatHasNotRecoveredIsNotPassedOver(t *testing.T) {
+	s := newStage(t, "dev staging prod", three...)
+	s.behave = degrade
+	s.run(v1alpha1.RolloutHalted)
+	if state := describeWaves(s.spec.Waves, s.status, s.now)[0].State; state != restapi.WaveWithdrawn {
+		t.Errorf("the wave is %s", state)
+	}
+	s.behave, s.unwell = func(*kube.Environment) {}, "dev-a"
+	s.run(v1alpha1.RolloutRunning)
+	s.unwell = ""
+	s.run(v1alpha1.RolloutAwaitingPromotion, three...)
 }
 
 func TestLateTroubleTakesTheLaterWavesBackToo(t *testing.T) {

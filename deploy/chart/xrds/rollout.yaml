@@ -241,6 +241,9 @@ spec:
                   type: object
                 type: array
                 x-kubernetes-list-type: atomic
+              withdrawn:
+                description: Whether the next wave has got worse, and was moved back.
+                type: boolean
             required:
             - message
             - phase
