@@ -48,6 +48,9 @@ func (t *turn) decide(ctx context.Context) (forward, back fleet, err error) {
 	t.status.Waves, t.status.LeftOut = counts, first(maxNotes, leftOut)
 	if ended(t.status.Phase) {
 		t.status.LeftOut = nil
+		for i := range counts {
+			counts[i].LeftOut = counts[i].Moved
+		}
 		for _, m := range first(maxNotes, t.fleet.where(func(m member) bool { return m.onCanary })) {
 			t.status.LeftOut = append(t.status.LeftOut, noteOn(m.Environment, "It is pinned to a revision of the canary. Lift the pin, and run `appenv rollout abort`."))
 		}
