@@ -32,7 +32,7 @@ type review struct {
 func judge(here, there render.Inputs) (review, error) {
 	clouds, now := cloud.All(), time.Now()
 	p, after, err := plan.Follow(there, clouds, now)
-	if err != nil || p.Action == restapi.Unchanged {
+	if err != nil || (p.Action == restapi.Unchanged && len(p.Changes) == 0) {
 		return review{plan: p}, err
 	}
 	here.Unguarded = true
@@ -47,6 +47,7 @@ func judge(here, there render.Inputs) (review, error) {
 	}
 
 	subtract(p, anyway)
+	describeAddons(p)
 	r := review{plan: p, stop: loss(p), oneWay: irreversible(p)}
 	if r.stop != "" || p.Action == restapi.Unchanged {
 		return r, nil
@@ -74,8 +75,18 @@ func subtract(p, anyway *restapi.Plan) {
 			return a.Service == c.Service && a.Field == c.Field && a.To == c.To
 		})
 	})
-	if len(p.Resources)+len(p.Changes) == 0 {
+	if p.Action = restapi.Update; len(p.Resources)+len(p.Changes) == 0 {
 		p.Action = restapi.Unchanged
+	}
+}
+
+// describeAddons goes by the status, which is all that a running function says of them.
+func describeAddons(p *restapi.Plan) {
+	p.Consequences = slices.DeleteFunc(p.Consequences, func(c restapi.Consequence) bool { return c.Service == v1alpha1.ServiceAddons })
+	for _, c := range p.Changes {
+		if c.Service == v1alpha1.ServiceAddons {
+			plan.Add(p, restapi.Consequence{Kind: restapi.Irreversible, Service: c.Service, Message: "Runs the add-on " + c.Field + " again. Moving back does not undo what it has done."})
+		}
 	}
 }
 

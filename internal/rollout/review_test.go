@@ -52,6 +52,7 @@ func TestAReviewSaysWhatTheMoveWouldDo(t *testing.T) {
 		"a resize":                       {canary: withSetting("aws.dbSizes.small.instanceClass", "db.t3.small"), action: restapi.Update},
 		"more storage":                   {canary: withSetting("aws.dbSizes.small.storageGiB", 40), action: restapi.Update, oneWay: "40"},
 		"a part that stable cannot drop": {canary: addsPart, action: restapi.Update, oneWay: "stable would refuse it: Refusing to delete ConfigMap"},
+		"another chart for an add-on":    {canary: withSetting("addons.a2.helm.chart.version", "1.5.0"), action: restapi.Update, oneWay: "Runs the add-on a2 again"},
 		"bad settings":                   {canary: withSetting("aws.region", 7), action: restapi.Refuse, stop: "region"},
 		"the team's own change":          {edit: testplane.Parameters{"dbStorageGiB": 90}, canary: func(*render.Inputs) {}, action: restapi.Unchanged},
 		"the team's own refused edit":    {edit: testplane.Parameters{"dbVersion": "9"}, canary: addsPart, action: restapi.Unchanged},
@@ -68,7 +69,9 @@ func TestAReviewSaysWhatTheMoveWouldDo(t *testing.T) {
 		})},
 	} {
 		t.Run(name, func(t *testing.T) {
-			env := testplane.New(t, testplane.AWS()).Running(nil)
+			p := testplane.New(t, testplane.AWS())
+			p.OfferAddons(3)
+			env := p.Running(testplane.WithAddons(3))
 			env.Edit(c.edit)
 			here, there := env.Inputs(), env.Inputs()
 			here.Function = func(req *compose.Request) (*compose.Result, error) {
@@ -78,6 +81,7 @@ func TestAReviewSaysWhatTheMoveWouldDo(t *testing.T) {
 				}
 				return result, guard.Check(req, result)
 			}
+			withFault(func(result *compose.Result) { result.Steps = nil })(&there) // They do not travel.
 			c.canary(&there)
 			r, err := judge(here, there)
 			if err != nil {
