@@ -11,7 +11,7 @@ const (
 	ChannelCanary Channel = "canary"
 )
 
-var compositionSuffixes = map[Channel]string{ChannelStable: ".standard.environment", ChannelCanary: ".canary.environment"}
+var compositionSuffixes = map[Channel]string{ChannelStable: ".standard.environment", ChannelCanary: ".appenv-canary.environment"}
 
 // Composition returns the name of the chart's Composition for a cloud.
 func (c Channel) Composition(cloud string) string { return cloud + compositionSuffixes[c] }

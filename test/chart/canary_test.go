@@ -22,7 +22,7 @@ func TestACanaryLeavesStableAsItWas(t *testing.T) {
 		t.Errorf("the canary runs %v", got)
 	}
 
-	canary := staged["Composition/aws.canary.environment"]
+	canary := staged["Composition/aws.appenv-canary.environment"]
 	for label := range plain["Composition/aws.standard.environment"].GetLabels() {
 		if _, shared := canary.GetLabels()[label]; shared {
 			t.Errorf("a selector on %s would match both channels", label)

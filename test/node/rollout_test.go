@@ -40,7 +40,7 @@ func TestARolloutReachesTheCanarysPodsAndRestartsNothing(t *testing.T) {
 	}
 	c.eventually(func() error { return rollout("plan", "Unchanged (1)") })
 	must(t, rollout("start --soak 5s", "1 of 1 on the canary"))
-	if name := env.object().CrossplaneField("compositionRef.name"); name != "onprem.canary.environment" {
+	if name := env.object().CrossplaneField("compositionRef.name"); name != "onprem.appenv-canary.environment" {
 		t.Errorf("the environment uses %v", name)
 	}
 	must(t, rollout("abort", "Aborted"))

@@ -104,7 +104,7 @@ func TestThirtyEnvironments(t *testing.T) {
 		r.rollout(t, "status").expect(t, 0, "no rollout")
 		r.rollout(t, "plan").expect(t, 1, "no canary")
 		must(t, r.set(t, "canary.package", r.build(t, v1alpha1.ChannelCanary, "v2.0.0", "")))
-		for path, value := range map[string]any{"compositionRef.name": "aws.canary.environment", "compositionSelector.matchLabels": map[string]any{}} {
+		for path, value := range map[string]any{"compositionRef.name": "aws.appenv-canary.environment", "compositionSelector.matchLabels": map[string]any{}} {
 			stray := r.manifest("dev-stray")
 			stray.Set("spec.crossplane."+path, value)
 			r.apply(t, stray).expect(t, 1, "appenv-restrict-canary")

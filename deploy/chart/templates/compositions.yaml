@@ -43,7 +43,7 @@ metadata:
     provider: {{ quote $cloud }}
     {{- include "appenv.labels" $ | nindent 4 }}
   {{- else }}
-  name: {{ printf "%s.canary.environment" $cloud | quote }}
+  name: {{ printf "%s.appenv-canary.environment" $cloud | quote }}
   # None of stable's labels, so that no selector matches both.
   labels:
     platform.acme.io/channel: canary

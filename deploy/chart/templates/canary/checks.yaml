@@ -28,13 +28,13 @@
 
 {{- /* lookup finds nothing without a cluster, as in `helm template`. */}}
 {{- if .Capabilities.APIVersions.Has "platform.acme.io/v1alpha1/EnvironmentRollout" }}
-{{- $hasCanary := lookup "apiextensions.crossplane.io/v1" "Composition" "" (print (include "appenv.defaultCloud" .) ".canary.environment") }}
+{{- $hasCanary := lookup "apiextensions.crossplane.io/v1" "Composition" "" (print (include "appenv.defaultCloud" .) ".appenv-canary.environment") }}
 {{- $installed := dig "spec" "package" "" (lookup "pkg.crossplane.io/v1" "Function" "" "function-appenv-canary") }}
 {{- if and $hasCanary (or (not $channels.canary) (ne $package $installed)) }}
 {{- range (lookup "platform.acme.io/v1alpha1" "ApplicationEnvironment" "" "").items }}
 {{- $machinery := .spec.crossplane | default .spec }}
 {{- $pinned := eq ($machinery.compositionUpdatePolicy | default "") "Manual" }}
-{{- if and (not .metadata.deletionTimestamp) (dig ($pinned | ternary "compositionRevisionRef" "compositionRef") "name" "" $machinery | contains ".canary.environment") }}
+{{- if and (not .metadata.deletionTimestamp) (dig ($pinned | ternary "compositionRevisionRef" "compositionRef") "name" "" $machinery | contains ".appenv-canary.environment") }}
 {{- fail (printf "canary cannot be removed or get another package while environments are on it, such as %s: first run `appenv rollout abort`, or after the promotion `appenv rollout resume`" .metadata.name) }}
 {{- end }}
 {{- end }}

@@ -17,7 +17,7 @@ spec:
     {{- include "appenv.cel.machineryVariables" . | nindent 4 }}
   validations:
     - expression: >-
-        !variables.machinery.?compositionRef.?name.orValue('').endsWith('.canary.environment') ||
+        !variables.machinery.?compositionRef.?name.orValue('').endsWith('.appenv-canary.environment') ||
         {{ include "appenv.cel.administrator" . }}
       reason: Forbidden
       message: >-

@@ -15,7 +15,7 @@ CEL variables that say where an environment lives, or will:
 {{- $defaults := dict "" dict }}
 {{- range $cloud := include "appenv.clouds" . | fromJsonArray }}
 {{- $_ := set $compositions (printf "%s.standard.environment" $cloud) $cloud }}
-{{- $_ := set $compositions (printf "%s.canary.environment" $cloud) $cloud }}
+{{- $_ := set $compositions (printf "%s.appenv-canary.environment" $cloud) $cloud }}
 {{- $_ := set $offered $cloud dict }}
 {{- $_ := set $defaults $cloud dict }}
 {{- range $name, $target := include "appenv.targets" (list $ $cloud) | fromJson }}
