@@ -8,6 +8,8 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"os"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -20,10 +22,16 @@ const (
 	stopTimeout = 15 * time.Second
 	// certificateAge is how soon a renewed certificate is served.
 	certificateAge = time.Minute
+	// collectAfter is the growth of the heap, in percent, at which it is collected.
+	collectAfter = 40
 )
 
 // Run serves until ctx ends, and then lets the requests under way finish.
 func (s *Server) Run(ctx context.Context) error {
+	// Streams are most of the heap and make little garbage, so room for as much again would be wasted.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(collectAfter)
+	}
 	public := s.httpServer(s.handler)
 	public.ConnState = closeBeyond(s.options.MaxConnections)
 	listener, err := s.listen(ctx)

@@ -92,7 +92,7 @@ func (st *starter) take() (batch []*Subscription) {
 }
 
 func newestOfEach(events []*event) []*event {
-	newest := make(map[restapi.Key]*event, len(events))
+	newest := map[restapi.Key]*event{} // A burst has few environments, and every subscriber does this at once.
 	for _, e := range events {
 		newest[e.key] = e
 	}
