@@ -4,9 +4,11 @@ package e2e_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -25,12 +27,21 @@ func (r *rig) addAccounts(t *testing.T, apiVersion, kind string) {
 }
 
 // fingerprint changes if a part is replaced or relabelled, or its spec changes.
-func (e *environment) fingerprint(t *testing.T) map[string]string {
+// It waits for them to rest, since a new database's spec is tidied just after it is Ready.
+func (e *environment) fingerprint(t *testing.T) (prints map[string]string) {
 	t.Helper()
-	prints := map[string]string{}
-	for key, part := range e.parts(t) {
-		prints[key] = fmt.Sprint(part.GetUID(), part.GetGeneration(), part.GetLabels(), part.GetDeletionTimestamp())
-	}
+	within(t, patience, time.Second, func(context.Context) error {
+		previous, tidying := prints, false
+		prints = map[string]string{}
+		for key, part := range e.parts(t) {
+			prints[key] = fmt.Sprint(part.GetUID(), part.GetGeneration(), part.GetLabels(), part.GetDeletionTimestamp())
+			tidying = tidying || strings.HasPrefix(part.GetAnnotations()["platform.acme.io/withheld-action"], "Update")
+		}
+		if tidying || !cmp.Equal(previous, prints) {
+			return errors.New("the parts do not come to rest")
+		}
+		return nil
+	})
 	return prints
 }
 
