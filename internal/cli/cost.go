@@ -10,6 +10,7 @@ import (
 	"github.com/acme/function-appenv/api/restapi"
 	"github.com/acme/function-appenv/api/v1alpha1"
 	"github.com/acme/function-appenv/internal/cost"
+	"github.com/acme/function-appenv/internal/environment"
 )
 
 func newCostCommand() *cobra.Command {
@@ -111,5 +112,5 @@ func describeSum(known *v1alpha1.Cost, unknown int) string {
 	if unknown == 0 || known.Amount == v1alpha1.CostUnknown {
 		return known.String()
 	}
-	return known.String() + ", and unknown for " + countEnvironments(unknown)
+	return known.String() + ", and unknown for " + environment.Count(unknown)
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"strings"
 	"time"
 
@@ -198,10 +197,10 @@ func noteLeftOut(cmd *cobra.Command, fleet *environment.FleetPlan, compositions 
 		names[i] = composition.Name()
 	}
 	if fleet.Others > 0 {
-		note(cmd, "Left out: %s not using %s.", countEnvironments(fleet.Others), strings.Join(names, " or "))
+		note(cmd, "Left out: %s not using %s.", environment.Count(fleet.Others), strings.Join(names, " or "))
 	}
 	if fleet.Deleting > 0 {
-		note(cmd, "Left out: %s being deleted.", countEnvironments(fleet.Deleting))
+		note(cmd, "Left out: %s being deleted.", environment.Count(fleet.Deleting))
 	}
 	for _, name := range fleet.New {
 		note(cmd, "Left out: the cluster has no Composition %q yet.", name)
@@ -209,11 +208,4 @@ func noteLeftOut(cmd *cobra.Command, fleet *environment.FleetPlan, compositions 
 	for _, pinned := range fleet.Pinned {
 		note(cmd, "Left out: %s is pinned to revision %s, so the change would not reach it.", pinned.Environment, pinned.Revision)
 	}
-}
-
-func countEnvironments(n int) string {
-	if n == 1 {
-		return "1 environment"
-	}
-	return fmt.Sprintf("%d environments", n)
 }

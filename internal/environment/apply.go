@@ -18,9 +18,6 @@ import (
 	"github.com/acme/function-appenv/internal/schema"
 )
 
-// annotationLastApplied is kubectl's, so that it and appenv can take turns on one file.
-const annotationLastApplied = "kubectl.kubernetes.io/last-applied-configuration"
-
 // PlanApply says what `kubectl apply` of a manifest would do. The settings come
 // from the given Compositions, or with none, from the cluster.
 func (s *Service) PlanApply(ctx context.Context, manifest object.Object, given []object.Object) (*restapi.Plan, error) {
@@ -63,9 +60,9 @@ func threeWayPatch(live *kube.Environment, manifest object.Object) ([]byte, erro
 	manifest.Ensure("metadata.annotations")
 	modified, errModified := json.Marshal(manifest)
 	current, errCurrent := json.Marshal(live.Object)
-	patch, err := jsonmergepatch.CreateThreeWayJSONMergePatch([]byte(live.Annotations[annotationLastApplied]), modified, current)
+	patch, err := jsonmergepatch.CreateThreeWayJSONMergePatch([]byte(live.Annotations[kube.AnnotationLastApplied]), modified, current)
 	if err = errors.Join(errModified, errCurrent, err); err != nil {
-		return nil, fmt.Errorf("cannot merge the manifest of %q with its annotation %s: %w", live.Name, annotationLastApplied, err)
+		return nil, fmt.Errorf("cannot merge the manifest of %q with its annotation %s: %w", live.Name, kube.AnnotationLastApplied, err)
 	}
 	return patch, nil
 }
@@ -168,9 +165,9 @@ func checkIdentity(manifest object.Object) error {
 
 // record writes the manifest into itself, as kubectl would.
 func record(manifest object.Object) {
-	delete(manifest.Ensure("metadata.annotations"), annotationLastApplied)
+	delete(manifest.Ensure("metadata.annotations"), kube.AnnotationLastApplied)
 	encoded, _ := json.Marshal(manifest) // It came from JSON.
-	manifest.SetAnnotation(annotationLastApplied, string(encoded)+"\n")
+	manifest.SetAnnotation(kube.AnnotationLastApplied, string(encoded)+"\n")
 }
 
 func editOf(live *kube.Environment, manifest object.Object, partial bool) (edit Edit, err error) {

@@ -107,3 +107,11 @@ func identity(xr object.Object) string {
 	namespace, name := xr.KnownAs()
 	return strings.TrimPrefix(namespace+"/"+name, "/")
 }
+
+// Count says how many environments there are, in words.
+func Count(n int) string {
+	if n == 1 {
+		return "1 environment"
+	}
+	return fmt.Sprintf("%d environments", n)
+}

@@ -46,7 +46,7 @@ func (e *Environment) ChoosesRevision() bool {
 // compositionRef, and would take any other back.
 func (e *Environment) DeclaresComposition() bool {
 	var applied object.Object
-	if json.Unmarshal([]byte(e.Annotations["kubectl.kubernetes.io/last-applied-configuration"]), &applied) == nil && applied.CrossplaneField("compositionRef") != nil {
+	if json.Unmarshal([]byte(e.Annotations[AnnotationLastApplied]), &applied) == nil && applied.CrossplaneField("compositionRef") != nil {
 		return true
 	}
 	return slices.ContainsFunc(e.ManagedFields, func(m metav1.ManagedFieldsEntry) bool {

@@ -17,6 +17,9 @@ import (
 
 const fieldManager = "appenv"
 
+// AnnotationLastApplied is kubectl's, so that it and appenv can take turns on one file.
+const AnnotationLastApplied = "kubectl.kubernetes.io/last-applied-configuration"
+
 // An Environment is an XR or a claim, as the cluster returned it.
 type Environment struct {
 	v1alpha1.ApplicationEnvironment

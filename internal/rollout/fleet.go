@@ -22,6 +22,7 @@ type member struct {
 	phase    v1alpha1.Phase
 	message  string
 	outcome  restapi.Outcome
+	refused  bool
 }
 
 type fleet []member
@@ -36,7 +37,7 @@ func newFleet(environments []*kube.Environment, waves []v1alpha1.Wave) fleet {
 	f := make(fleet, len(environments))
 	for i, env := range environments {
 		now := environment.Describe(env)
-		f[i] = member{Environment: env, wave: waveOf(waves, env), onCanary: now.Channel == v1alpha1.ChannelCanary, phase: now.Phase, message: now.Message, outcome: now.Outcome}
+		f[i] = member{Environment: env, wave: waveOf(waves, env), onCanary: now.Channel == v1alpha1.ChannelCanary, phase: now.Phase, message: now.Message, outcome: now.Outcome, refused: now.Refused}
 	}
 	return f
 }
@@ -50,6 +51,15 @@ func (m member) paused() bool { return m.Annotations["crossplane.io/paused"] == 
 // leftOut says why the environment is not to be moved for now, or returns "". Only one that is
 // well goes to the canary, so any trouble there is new.
 func (m member) leftOut() string {
+	why := m.held()
+	if why == "" && !m.onCanary && (m.outcome != restapi.Settled || !m.RunsOn(v1alpha1.ChannelStable)) {
+		return fmt.Sprintf("It is %s, and moves once it is Ready.", m.phase)
+	}
+	return why
+}
+
+// held gives those of the reasons that only a person can remove.
+func (m member) held() string {
 	const promoted = " It gets the new function when that is promoted."
 	switch {
 	case m.onCanary && m.Pinned():
@@ -64,16 +74,12 @@ func (m member) leftOut() string {
 		return "Its manifest has a compositionRef, and would move it back; use compositionSelector." + promoted
 	case m.paused():
 		return "It is paused, and moves once it is Ready."
-	case m.outcome != restapi.Settled || !m.RunsOn(v1alpha1.ChannelStable):
-		return fmt.Sprintf("It is %s, and moves once it is Ready.", m.phase)
 	}
 	return ""
 }
 
 // awaited reports whether the environment would move if only it were Ready.
-func (m member) awaited() bool {
-	return !m.onCanary && m.Channel() == v1alpha1.ChannelStable && !m.ChoosesRevision() && !m.DeclaresComposition() && !m.paused()
-}
+func (m member) awaited() bool { return m.Channel() == v1alpha1.ChannelStable && m.held() == "" }
 
 func (f fleet) progress(waves int) (counts []v1alpha1.WaveProgress, leftOut []v1alpha1.RolloutNote) {
 	counts = make([]v1alpha1.WaveProgress, waves)
@@ -96,10 +102,3 @@ func noteOn(env *kube.Environment, message string) v1alpha1.RolloutNote {
 }
 
 func first[S ~[]E, E any](n int, list S) S { return list[:max(0, min(n, len(list)))] }
-
-func count(environments int) string {
-	if environments == 1 {
-		return "1 environment"
-	}
-	return fmt.Sprintf("%d environments", environments)
-}

@@ -40,17 +40,16 @@ func (w watch) check(moved fleet, soaked int, timeout time.Duration, now time.Ti
 			r = &record{since: now, arrived: m.wave < soaked && m.RunsOn(v1alpha1.ChannelCanary)}
 			w[m.UID] = r
 		}
-		if m.paused() || m.Pinned() || (r.excused == m.Generation && m.refused()) {
+		if m.paused() || m.Pinned() || (r.excused == m.Generation && m.refused) {
 			continue
 		}
 		r.arrived = r.arrived || (m.outcome == restapi.Settled && m.RunsOn(v1alpha1.ChannelCanary))
-		if now.Sub(r.lastTrouble) > patience && !m.troubled(r.arrived) {
-			r.firstTrouble = time.Time{}
-		}
 		if m.troubled(r.arrived) {
 			if r.lastTrouble = now; r.firstTrouble.IsZero() {
 				r.firstTrouble = now
 			}
+		} else if now.Sub(r.lastTrouble) > patience {
+			r.firstTrouble = time.Time{}
 		}
 		switch {
 		case !r.firstTrouble.IsZero() && r.lastTrouble.Sub(r.firstTrouble) >= patience:
@@ -74,10 +73,6 @@ func (w watch) moved(m member, to v1alpha1.Channel, now time.Time) {
 }
 
 func (w watch) excuse(m member) { w[m.UID] = &record{arrived: true, excused: m.Generation} }
-
-func (m member) refused() bool {
-	return meta.IsStatusConditionFalse(m.Status.Conditions, v1alpha1.ConditionValid)
-}
 
 // troubled leaves an add-on that fails after the arrival to its team, whose own change it runs.
 func (m member) troubled(arrived bool) bool {

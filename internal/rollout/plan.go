@@ -76,7 +76,7 @@ func (s *Service) Plan(ctx context.Context, o Options) (*Plan, error) {
 func (p *Plan) Check(approval string) error {
 	switch {
 	case len(p.Stops) > 0:
-		return kube.Errorf(restapi.ReasonDenied, "the canary would be refused or lose data in %s, so nothing was moved", count(len(p.Stops)))
+		return kube.Errorf(restapi.ReasonDenied, "the canary would be refused or lose data in %s, so nothing was moved", environment.Count(len(p.Stops)))
 	case approval != p.Approval && p.Approval != "":
 		return kube.Errorf(restapi.ReasonDenied, "some changes cannot be undone, so nothing was moved; to accept those listed, add --approve %s", p.Approval)
 	}
@@ -88,7 +88,7 @@ func obstacle(previous *v1alpha1.EnvironmentRollout, members fleet) error {
 	case previous != nil && alive(previous.Runner, time.Now()):
 		return errRunning(previous.Runner)
 	case moved > 0:
-		return kube.Errorf(restapi.ReasonConflict, "an earlier rollout has left %s on the canary; run `appenv rollout resume` or `appenv rollout abort`", count(moved))
+		return kube.Errorf(restapi.ReasonConflict, "an earlier rollout has left %s on the canary; run `appenv rollout resume` or `appenv rollout abort`", environment.Count(moved))
 	}
 	return nil
 }
@@ -109,14 +109,15 @@ type findings struct {
 
 // review connects anew each time, since a function's pods come and go.
 func (p planner) review(ctx context.Context, members fleet) (*findings, error) {
+	ctx, disconnect := context.WithCancel(ctx)
+	defer disconnect()
+	if err := cmp.Or(p.from.connect(ctx, p.cluster, p.crossplaneHome), p.to.connect(ctx, p.cluster, p.crossplaneHome)); err != nil {
+		return nil, err
+	}
 	g, ctx := errgroup.WithContext(ctx)
 	g.SetLimit(plansAtOnce)
 	reviews := make([]review, len(members))
-	unconnected := cmp.Or(p.from.connect(ctx, p.cluster, p.crossplaneHome), p.to.connect(ctx, p.cluster, p.crossplaneHome))
 	for i, m := range members {
-		if unconnected != nil {
-			break
-		}
 		g.Go(func() (err error) {
 			if reviews[i], err = p.reviewOne(ctx, m); err != nil {
 				return fmt.Errorf("cannot plan %s: %w", nameOf(m.Environment), err)
@@ -124,7 +125,7 @@ func (p planner) review(ctx context.Context, members fleet) (*findings, error) {
 			return nil
 		})
 	}
-	if err := cmp.Or(g.Wait(), unconnected); err != nil {
+	if err := g.Wait(); err != nil {
 		return nil, err
 	}
 

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/acme/function-appenv/api/v1alpha1"
+	"github.com/acme/function-appenv/internal/environment"
 )
 
 // channels is what a turn needs to know of stable and the canary.
@@ -98,7 +99,7 @@ func (t *turn) advance(ctx context.Context) (fleet, error) {
 	case len(c.worse) > 0:
 		t.halt(c.worse)
 	case len(c.doubtful) > 0:
-		t.become(v1alpha1.RolloutRunning, troublesOf(c.doubtful), "Waiting to see whether the trouble in %s passes.", count(len(c.doubtful)))
+		t.become(v1alpha1.RolloutRunning, troublesOf(c.doubtful), "Waiting to see whether the trouble in %s passes.", environment.Count(len(c.doubtful)))
 	case len(due)+len(c.unsettled) > 0:
 		t.become(v1alpha1.RolloutRunning, nil, "Moving the wave %s.", t.spec.Waves[t.status.Reached-1].Name)
 		return t.admit(ctx, first(t.spec.AtOnce-len(c.unsettled), due))
@@ -115,7 +116,7 @@ func (t *turn) checkUp(ctx context.Context) checkup {
 	}
 	c := t.watch.check(t.fleet.where(func(m member) bool { return m.onCanary && m.wave < t.status.Reached }), soaked, t.spec.Timeout.Duration, t.now)
 	// A team's own bad edit is not the canary's fault. If that cannot be shown, it counts as such.
-	if refused := c.worse.where(member.refused); len(refused) > 0 {
+	if refused := c.worse.where(func(m member) bool { return m.refused }); len(refused) > 0 {
 		if found, err := t.channels.review(ctx, refused, v1alpha1.ChannelCanary); err == nil {
 			for _, m := range found.refusedAlready {
 				t.watch.excuse(m)
@@ -154,7 +155,7 @@ func (t *turn) admit(ctx context.Context, due fleet) (fleet, error) {
 	unapproved := slices.DeleteFunc(found.oneWay, func(note v1alpha1.RolloutNote) bool { return slices.Contains(t.spec.Approved, tokenOf(note)) })
 	switch {
 	case len(found.stops) > 0:
-		t.become(v1alpha1.RolloutHalted, found.stops, "The canary would be refused or lose data in %s, which stayed on stable. Mend that and resume, or abort.", count(len(found.stops)))
+		t.become(v1alpha1.RolloutHalted, found.stops, "The canary would be refused or lose data in %s, which stayed on stable. Mend that and resume, or abort.", environment.Count(len(found.stops)))
 	case len(unapproved) > 0:
 		unapproved = first(maxNotes, unapproved) // Only what is shown is approved.
 		t.await(codeFor(unapproved), tokensOf(unapproved), unapproved, "Some changes cannot be undone, and were not in the plan.")

@@ -80,8 +80,12 @@ func withheld(mr object.Object) string {
 
 // Allows reports whether mr's policies have the action, or lack it only because
 // the function withholds it.
-func Allows(mr object.Object, action string) bool {
-	return slices.Contains(actionsOf(mr), action) || withheld(mr) == action
+func Allows(mr object.Object, action string) bool { return allowedTo(mr)(action) }
+
+// allowedTo reads mr once, for several questions.
+func allowedTo(mr object.Object) func(action string) bool {
+	actions, held := actionsOf(mr), withheld(mr)
+	return func(action string) bool { return slices.Contains(actions, action) || held == action }
 }
 
 // Policies is the last component of every cloud. It gives no resource an action
@@ -120,10 +124,8 @@ func narrow(r *compose.Resource, observed object.Object) (updates bool) {
 	wanted, held := actionsOf(r.Object), r.Object.Annotation(annotationWithheld)
 	// Policies that name Delete would override this older way to keep a resource.
 	orphan := observed.Text("spec.deletionPolicy") == "Orphan" && (held != "" || r.Object.Get(pathPolicies) != nil)
-	allowed, excused := actionsOf(observed), withheld(observed)
-	denied := func(action string) bool {
-		return (!slices.Contains(allowed, action) && action != excused) || (orphan && action == Delete)
-	}
+	allows := allowedTo(observed)
+	denied := func(action string) bool { return !allows(action) || (orphan && action == Delete) }
 	// The function itself ends late initialisation, and may need it again.
 	restricted := slices.ContainsFunc(wanted, func(action string) bool { return action != LateInitialize && denied(action) })
 	if !restricted && held == "" {
