@@ -22,7 +22,7 @@ type review struct {
 	// stop says why it must not happen, and oneWay what moving back would not undo.
 	stop   string
 	oneWay []string
-	// refusedAlready is true if both sides refuse it for one reason, such as its team's bad edit.
+	// refusedAlready is true if both sides refuse it in the same words, as for its team's bad edit.
 	refusedAlready bool
 }
 
@@ -40,8 +40,10 @@ func judge(here, there render.Inputs) (review, error) {
 	switch {
 	case err != nil:
 		return review{}, err
-	case p.Refusal != nil && anyway.Refusal != nil && anyway.Refusal.Reason == p.Refusal.Reason:
+	case p.Refusal != nil && anyway.Refusal != nil && anyway.Refusal.Message == p.Refusal.Message:
 		return review{plan: &restapi.Plan{Namespace: p.Namespace, Name: p.Name, Action: restapi.Unchanged, Resources: p.Resources, Consequences: p.Consequences}, refusedAlready: true}, nil
+	case p.Refusal != nil && anyway.Refusal != nil:
+		return review{plan: p, stop: p.Refusal.Message + " (Stable refuses it too, but says: " + anyway.Refusal.Message + ")"}, nil
 	case p.Refusal != nil:
 		return review{plan: p, stop: p.Refusal.Message}, nil
 	}

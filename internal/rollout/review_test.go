@@ -56,6 +56,13 @@ func TestAReviewSaysWhatTheMoveWouldDo(t *testing.T) {
 		"bad settings":                   {canary: withSetting("aws.region", 7), action: restapi.Refuse, stop: "region"},
 		"the team's own change":          {edit: testplane.Parameters{"dbStorageGiB": 90}, canary: func(*render.Inputs) {}, action: restapi.Unchanged},
 		"the team's own refused edit":    {edit: testplane.Parameters{"dbVersion": "9"}, canary: addsPart, action: restapi.Unchanged},
+		"a refusal that hides another": {
+			edit: testplane.Parameters{"dbVersion": "9"}, action: restapi.Refuse, stop: "Stable refuses it too, but says: ",
+			canary: func(there *render.Inputs) {
+				there.Composite = there.Composite.Clone()
+				there.Composite.Set("spec.parameters.dbVersion", "8")
+			},
+		},
 		"a new password, with no guard": {action: restapi.Update, stop: "Changes the password PGPASSWORD", canary: withFault(func(result *compose.Result) {
 			for _, r := range result.Desired {
 				if values := r.Object.SecretData(); values["PGPASSWORD"] != "" {
