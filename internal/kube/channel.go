@@ -72,14 +72,14 @@ func (c *Client) Move(ctx context.Context, env *Environment, to v1alpha1.Channel
 	return err
 }
 
-// Compositions returns those of the chart on a channel, by cloud.
-func (c *Client) Compositions(ctx context.Context, channel v1alpha1.Channel) (map[string]object.Object, error) {
+// Compositions returns those of the chart, by channel and cloud.
+func (c *Client) Compositions(ctx context.Context) (map[v1alpha1.Channel]map[string]object.Object, error) {
 	all, err := c.list(ctx, c.dynamic.Resource(compositions), "")
-	byCloud := map[string]object.Object{}
+	byChannel := map[v1alpha1.Channel]map[string]object.Object{v1alpha1.ChannelStable: {}, v1alpha1.ChannelCanary: {}}
 	for _, composition := range matching(all, nil) {
-		if cloud, on := v1alpha1.ChannelOf(composition.Name()); on == channel {
-			byCloud[cloud] = composition
+		if cloud, on := v1alpha1.ChannelOf(composition.Name()); on != "" {
+			byChannel[on][cloud] = composition
 		}
 	}
-	return byCloud, err
+	return byChannel, err
 }

@@ -59,8 +59,10 @@ func Reconcile(inputs Inputs, clouds map[string]compose.Cloud) (*compose.Result,
 		if inputs.OtherSteps {
 			req.Earlier = foreignKeys(req.Observed, result)
 		}
-		if err := guard.Check(req, result); err != nil && !inputs.Unguarded {
-			return nil, err
+		if !inputs.Unguarded {
+			if err := guard.Check(req, result); err != nil {
+				return nil, err
+			}
 		}
 		if maps.Equal(result.Requirements, answered) && maps.Equal(result.Searches, searched) {
 			return result, nil

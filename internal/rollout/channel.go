@@ -30,10 +30,9 @@ type channel struct {
 }
 
 // readChannel returns nil if the cluster has no such channel.
-func readChannel(ctx context.Context, cluster *kube.Client, name v1alpha1.Channel) (*channel, error) {
-	compositions, err := cluster.Compositions(ctx, name)
+func readChannel(ctx context.Context, cluster *kube.Client, compositions map[string]object.Object) (_ *channel, err error) {
 	if len(compositions) == 0 {
-		return nil, err
+		return nil, nil
 	}
 	c, inputs := &channel{compositions: compositions}, map[string]object.Object{}
 	for cloud, composition := range compositions {
@@ -54,12 +53,16 @@ func readChannel(ctx context.Context, cluster *kube.Client, name v1alpha1.Channe
 func versionOf(pkg string) string { return pkg[strings.LastIndexByte(pkg, ':')+1:] }
 
 func readChannels(ctx context.Context, cluster *kube.Client) (stable, canary *channel, err error) {
-	if stable, err = readChannel(ctx, cluster, v1alpha1.ChannelStable); err != nil {
+	compositions, err := cluster.Compositions(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	if stable, err = readChannel(ctx, cluster, compositions[v1alpha1.ChannelStable]); err != nil {
 		return nil, nil, err
 	} else if stable == nil {
 		return nil, nil, kube.Errorf(restapi.ReasonNotFound, "the cluster has none of the chart's Compositions")
 	}
-	canary, err = readChannel(ctx, cluster, v1alpha1.ChannelCanary)
+	canary, err = readChannel(ctx, cluster, compositions[v1alpha1.ChannelCanary])
 	return stable, canary, err
 }
 
