@@ -3,7 +3,11 @@ package environment
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strconv"
 	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/acme/function-appenv/api/restapi"
 	"github.com/acme/function-appenv/api/v1alpha1"
@@ -68,32 +72,81 @@ func (s *Service) Release(ctx context.Context, env *kube.Environment, shown stri
 		return err
 	}
 
-	var parts []object.Object
-	if err := poll(ctx, func(time.Time) (bool, error) {
-		latest, err := s.Get(ctx, env.Namespace, env.Name)
-		if err == nil {
-			err = checkNotReplaced(env, latest)
-		}
-		if err != nil || latest.Status.Management != v1alpha1.ManagementReleased {
-			return false, err
-		}
-		if parts, err = s.ComposedResources(ctx, latest); err == nil {
-			err = s.cluster.Orphan(ctx, latest)
-		}
-		if kube.ReasonOf(err) == restapi.ReasonConflict {
-			return false, nil
-		}
-		return true, err
-	}); err != nil {
+	if err := s.pauseReleased(ctx, env); err != nil {
 		return err
 	}
 	// With the environment gone, no second call could carry on, so this outlasts a caller who leaves.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), tidyingTime)
 	defer cancel()
+	parts, err := s.orphanParts(ctx, env)
+	if err != nil {
+		return err
+	}
 	if err := s.WaitDeleted(ctx, []object.Object{env.Object}, func([]object.Object) {}); err != nil {
 		return err
 	}
 	return s.removeObservers(ctx, parts)
+}
+
+// stepRelease repeats a step on the newest version of env until it is done.
+func (s *Service) stepRelease(ctx context.Context, env *kube.Environment, step func(latest *kube.Environment) (done bool, err error)) error {
+	return poll(ctx, func(time.Time) (done bool, err error) {
+		latest, err := s.Get(ctx, env.Namespace, env.Name)
+		if err == nil {
+			err = checkNotReplaced(env, latest)
+		}
+		if err != nil {
+			return false, err
+		}
+		if latest.Annotations[v1alpha1.AnnotationRelease] != "true" {
+			return false, kube.Errorf(restapi.ReasonConflict, "somebody has taken back the release of %q", env.Name)
+		}
+		if done, err = step(latest); kube.ReasonOf(err) == restapi.ReasonConflict {
+			return false, nil
+		}
+		return done, err
+	})
+}
+
+// pauseReleased waits until Crossplane has stopped. A reconcile that overlapped the deletion
+// would give the parts their owner again, and the garbage collector would then delete them.
+func (s *Service) pauseReleased(ctx context.Context, env *kube.Environment) error {
+	return s.stepRelease(ctx, env, func(latest *kube.Environment) (bool, error) {
+		switch {
+		case latest.Status.Management != v1alpha1.ManagementReleased:
+			return false, nil
+		case latest.DeletionTimestamp != nil:
+			return true, nil
+		case !latest.Object.Paused():
+			return false, s.setPaused(ctx, latest, true)
+		}
+		return latest.Object.Condition("Synced").Reason == object.ReasonPaused, nil
+	})
+}
+
+// orphanParts deletes a paused environment, which Crossplane's finalizer then holds until no
+// part names it as owner. The garbage collector can miss one that it has not seen yet.
+func (s *Service) orphanParts(ctx context.Context, env *kube.Environment) (parts []object.Object, err error) {
+	owned := func(part object.Object) bool { return part.ControllerUID() == string(env.UID) }
+	err = s.stepRelease(ctx, env, func(latest *kube.Environment) (_ bool, err error) {
+		switch parts, err = s.ComposedResources(ctx, latest); {
+		case err != nil:
+			return false, err
+		case latest.DeletionTimestamp != nil && !latest.Object.Paused():
+			return true, nil
+		case latest.DeletionTimestamp != nil && !slices.ContainsFunc(parts, owned):
+			return true, s.setPaused(ctx, latest, false)
+		case slices.Contains(latest.Finalizers, metav1.FinalizerOrphanDependents) && latest.DeletionTimestamp != nil:
+			return false, nil
+		}
+		return false, s.cluster.Orphan(ctx, latest)
+	})
+	return parts, err
+}
+
+func (s *Service) setPaused(ctx context.Context, env *kube.Environment, paused bool) error {
+	_, err := s.patch(ctx, env, Edit{Annotations: map[string]string{object.AnnotationPaused: strconv.FormatBool(paused)}}, nil, persist)
+	return err
 }
 
 // removeObservers deletes the parts that only refer to what runs, each as it was seen to be.

@@ -7,6 +7,8 @@ import "strings"
 const (
 	// AnnotationKey holds a composed resource's key.
 	AnnotationKey = "crossplane.io/composition-resource-name"
+	// AnnotationPaused stops an object's controller while it is "true".
+	AnnotationPaused = "crossplane.io/paused"
 	// AnnotationExternalName holds a managed resource's cloud name or id.
 	AnnotationExternalName    = "crossplane.io/external-name"
 	AnnotationCreatePending   = "crossplane.io/external-create-pending"
@@ -40,3 +42,9 @@ func (o Object) AppliedFields() Object {
 	}
 	return nil
 }
+
+// ReasonPaused is the reason of Synced once a controller has seen AnnotationPaused.
+const ReasonPaused = "ReconcilePaused"
+
+// Paused reports whether the object's controller is asked to leave it alone.
+func (o Object) Paused() bool { return o.Annotation(AnnotationPaused) == "true" }

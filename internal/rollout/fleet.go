@@ -46,8 +46,6 @@ func (f fleet) where(wanted func(member) bool) fleet {
 	return slices.DeleteFunc(slices.Clone(f), func(m member) bool { return !wanted(m) })
 }
 
-func (m member) paused() bool { return m.Annotations["crossplane.io/paused"] == "true" }
-
 // leftOut says why the environment is not to be moved for now, or returns "". Only one that is
 // well goes to the canary, so any trouble there is new.
 func (m member) leftOut() string {
@@ -72,7 +70,7 @@ func (m member) held() string {
 		return "It is pinned to a revision." + promoted
 	case m.DeclaresComposition():
 		return "Its manifest has a compositionRef, and would move it back; use compositionSelector." + promoted
-	case m.paused():
+	case m.Object.Paused():
 		return "It is paused, and moves once it is Ready."
 	}
 	return ""

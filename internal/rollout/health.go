@@ -40,7 +40,7 @@ func (w watch) check(moved fleet, soaked int, timeout time.Duration, now time.Ti
 			r = &record{since: now, arrived: m.wave < soaked && m.RunsOn(v1alpha1.ChannelCanary)}
 			w[m.UID] = r
 		}
-		if m.paused() || m.Pinned() || (r.excused == m.Generation && m.refused) {
+		if m.Object.Paused() || m.Pinned() || (r.excused == m.Generation && m.refused) {
 			continue
 		}
 		r.arrived = r.arrived || (m.outcome == restapi.Settled && m.RunsOn(v1alpha1.ChannelCanary))

@@ -14,10 +14,12 @@ import (
 	"github.com/acme/function-appenv/tools/toolchain"
 )
 
-// follow runs the how-to's commands under a heading, in dir.
-func follow(t *testing.T, heading, dir string, as user) {
+const recoveryPage = "recover-a-control-plane.md"
+
+// follow runs a how-to's commands under a heading, in dir.
+func follow(t *testing.T, file, heading, dir string, as user) {
 	t.Helper()
-	page, err := os.ReadFile("../../docs/how-to/recover-a-control-plane.md")
+	page, err := os.ReadFile("../../docs/how-to/" + file)
 	must(t, err)
 	block := regexp.MustCompile("(?s)\n## " + heading + "\n.*?```sh\n(.*?)```").FindSubmatch(page)
 	if block == nil {
@@ -53,7 +55,7 @@ func (r *rig) loseControlPlane(t *testing.T) {
 	backups, before := map[string]string{}, map[[2]string]secret{}
 	for namespace, names := range environments {
 		backups[namespace] = t.TempDir()
-		follow(t, "Before you need it", backups[namespace], user{r.admin.kubeconfig, namespace})
+		follow(t, recoveryPage, "Before you need it", backups[namespace], user{r.admin.kubeconfig, namespace})
 		for name := range names {
 			before[[2]string{namespace, name}] = user{r.admin.kubeconfig, namespace}.secret(t, name)
 		}
@@ -68,7 +70,7 @@ func (r *rig) loseControlPlane(t *testing.T) {
 	together(t, "restoring", []string{team, "search"}, func(t *testing.T, namespace string) {
 		t.Helper()
 		admin := user{next.admin.kubeconfig, namespace}
-		follow(t, "Restore from a backup", backups[namespace], admin)
+		follow(t, recoveryPage, "Restore from a backup", backups[namespace], admin)
 		for name, rows := range environments[namespace] {
 			now := admin.secret(t, name)
 			if next.expectRows(t, now, rows); maps.Equal(now, before[[2]string{namespace, name}]) != (namespace == team) {

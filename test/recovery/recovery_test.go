@@ -30,5 +30,6 @@ func TestRotationAndRecovery(t *testing.T) {
 	together(t, "a deleted environment comes back", []string{"aws", "onprem"}, r.undelete)
 	stories := map[string]func(*testing.T){"schedule": expectOneRotation, "records": r.boundRecords, "import": r.importAndRelease}
 	together(t, "meanwhile", []string{"schedule", "records", "import"}, func(t *testing.T, name string) { t.Helper(); stories[name](t) })
+	t.Run("a release leaves everything", r.release)
 	t.Run("the control plane is lost", r.loseControlPlane)
 }

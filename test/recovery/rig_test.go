@@ -107,15 +107,12 @@ func (u user) try(args string) (stdout, stderr string, status int) {
 func (u user) expect(t *testing.T, status int, args string, texts ...string) string {
 	t.Helper()
 	stdout, stderr, got := u.try(args)
-	if !strings.Contains(args, "-o json") {
-		t.Logf("$ appenv %s\n%s%s", args, stdout, stderr)
-	}
 	if got != status {
-		t.Fatalf("%s exited with %d, want %d: %s", args, got, status, stderr)
+		t.Fatalf("%s exited with %d, want %d:\n%s%s", args, got, status, stdout, stderr)
 	}
 	for _, text := range texts {
 		if !strings.Contains(stdout+stderr, text) {
-			t.Fatalf("%s did not say %q", args, text)
+			t.Fatalf("%s did not say %q:\n%s%s", args, text, stdout, stderr)
 		}
 	}
 	return stdout

@@ -19,7 +19,7 @@ func (b *builder) removeReplica(observed replica) {
 	confirmed := observed.Text("status.atProvider.finalSnapshotIdentifier") == leavingMark && settled(observed.Object)
 	// A provider whose update fails looks again each time that it tries, and a broken
 	// replica cannot be promoted.
-	failing := observed.health.State == v1alpha1.ResourceError && observed.Condition("Synced").Reason != "ReconcilePaused" &&
+	failing := observed.health.State == v1alpha1.ResourceError && observed.Condition("Synced").Reason != object.ReasonPaused &&
 		(observed.Condition("LastAsyncOperation").IsFalse() || !settled(observed.Object))
 	if observed.Terminating() || managed.Creating(observed.Object) || (marked && (confirmed || failing)) {
 		return

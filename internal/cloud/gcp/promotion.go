@@ -21,7 +21,7 @@ func (r replica) leaves() bool { return r.asked().Text(pathLeaving) != "" }
 func (b *builder) removeReplica(of replica) {
 	health := managed.Health(of.Object)
 	// A provider whose update fails looks again each time that it tries.
-	failing := health.State == v1alpha1.ResourceError && of.Condition("Synced").Reason != "ReconcilePaused"
+	failing := health.State == v1alpha1.ResourceError && of.Condition("Synced").Reason != object.ReasonPaused
 	if of.Terminating() || managed.Creating(of.Object) || (of.leaves() && (of.reported().Text(pathLeaving) != "" || failing)) {
 		return
 	}

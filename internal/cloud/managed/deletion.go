@@ -37,7 +37,7 @@ func ObstacleTo(mr object.Object) Obstacle {
 	switch {
 	case !mr.Terminating():
 		return Obstacle{}
-	case synced.IsFalse() && synced.Reason == "ReconcilePaused":
+	case synced.IsFalse() && synced.Reason == object.ReasonPaused:
 		return Obstacle{Message: "it is paused", Failure: true}
 	case synced.IsFalse() && stillRunning.MatchString(synced.Message):
 		return Obstacle{Message: "the cloud has yet to finish an earlier operation"}

@@ -55,7 +55,7 @@ func problemOf(mr object.Object) string {
 	case synced.IsFalse() && strings.Contains(synced.Message, "cannot determine creation result"):
 		return fmt.Sprintf("an operator is needed: the provider cannot tell whether it created %s %q. Check in the cloud; if it exists, set the annotation %s on %q to its id. Then remove the annotation %s",
 			mr.Kind(), cloudName(mr), object.AnnotationExternalName, mr.Name(), object.AnnotationCreatePending)
-	case mr.Annotation("crossplane.io/paused") == "true", synced.IsFalse() && synced.Reason == "ReconcilePaused":
+	case mr.Paused(), synced.IsFalse() && synced.Reason == object.ReasonPaused:
 		return "it is paused, so changes are not applied"
 	case operation.IsFalse() && !takenOverSince(mr, operation):
 		return cmp.Or(operation.Message, operation.Reason, "the last operation failed")

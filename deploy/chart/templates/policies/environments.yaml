@@ -19,14 +19,19 @@ spec:
         oldObject.?spec.?parameters.?deletionProtection.orValue(variables.tier in {{ include "appenv.protectedTiers" . }})
     - name: released
       expression: oldObject.metadata.?annotations[?'platform.acme.io/release'].orValue('') == 'true'
+    # A reconcile that overlapped the deletion would give the parts their owner again.
+    - name: stopped
+      expression: >-
+        oldObject.metadata.?annotations[?'crossplane.io/paused'].orValue('') == 'true' &&
+        oldObject.?status.?conditions.orValue([]).exists(c, c.type == 'Synced' && c.reason == 'ReconcilePaused')
   validations:
     - expression: >-
         !variables.released || (oldObject.?status.?management.orValue('') == 'Released' &&
-        (request.?options.?propagationPolicy.orValue('') == 'Orphan' || has(oldObject.metadata.deletionTimestamp)))
+        ((variables.stopped && request.?options.?propagationPolicy.orValue('') == 'Orphan') || has(oldObject.metadata.deletionTimestamp)))
       reason: Forbidden
       messageExpression: >-
         'Environment ' + oldObject.metadata.name + ' is being released, and its parts must outlast it. ' +
-        'Run appenv release, or wait until status.management is Released and delete it with --cascade=orphan.'
+        'Run appenv release, or wait until status.management is Released, pause it, and once Crossplane has seen that delete it with --cascade=orphan.'
     - expression: variables.released || !variables.requested
       reason: Forbidden
       messageExpression: >-
