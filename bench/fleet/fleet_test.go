@@ -89,13 +89,14 @@ func TestAuditLogCountsEachFinishedLineOnce(t *testing.T) {
 
 func TestVerdicts(t *testing.T) {
 	cost := func(requests, changes float64) counts {
-		return counts{kinds: map[string]writes{"secrets": {requests: [writers]float64{requests}, changes: changes}}}
+		return counts{reconciles: 1, kinds: map[string]writes{"secrets": {requests: [writers]float64{requests}, changes: changes}}}
 	}
 	got := verdicts([]result{
 		{contender: appenv, size: 1, toReady: 2 * time.Second, creation: cost(10, 6), recheck: cost(10, 1)},
 		{contender: peer, size: 1, toReady: time.Second, creation: cost(10, 5)},
 		{contender: appenv, size: 2, problems: []string{"timed out"}},
 		{contender: peer, size: 2, toReady: time.Second, creation: cost(10, 5)},
+		{contender: appenv, size: 3, toReady: time.Second, creation: cost(10, 5)},
 	})
 	const want = `| Environments | Target                                                               | Result |
 |--------------|----------------------------------------------------------------------|--------|
@@ -105,6 +106,7 @@ func TestVerdicts(t *testing.T) {
 | 1            | No more changes than the peer                                        | MISSED |
 | 1            | No changes when the settled fleet is rechecked                       | MISSED |
 | 2            | All Ready, none lost, no password changed, no circuit breaker opened | MISSED |
+| 3            | All Ready, none lost, no password changed, no circuit breaker opened | met    |
 `
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("-want +got:\n%s", diff)

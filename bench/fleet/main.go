@@ -46,7 +46,7 @@ type options struct {
 	sizes           []int
 	contenders      []contender
 	timeout         time.Duration
-	kinds           bool
+	kinds, rechecks bool
 	dir, crds, xpkg string
 }
 
@@ -56,6 +56,7 @@ func main() {
 	flag.Func("contenders", "what to run (default appenv,patch-and-transform)", o.setContenders)
 	flag.DurationVar(&o.timeout, "timeout", 0, "how long a fleet may take to be Ready (default 3m, and 3s for each environment)")
 	flag.BoolVar(&o.kinds, "kinds", false, "also print each run's writes by kind")
+	flag.BoolVar(&o.rechecks, "recheck", true, "also measure one recheck of the settled fleet, which adds a third to the time")
 	flag.StringVar(&o.dir, "dir", "", "keep each run's logs in this folder (default: a temporary one, kept only after a failure)")
 	flag.StringVar(&o.crds, "crds", os.Getenv("APPENV_PROVIDER_CRDS"), "the providers' real CRDs, from make crds; without them, stand-ins")
 	flag.StringVar(&o.xpkg, "package", "", "the function's xpkg (default: built from the checkout)")

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -21,6 +22,7 @@ func perEnvironment(heading, format string, of func(counts) float64) column {
 
 var columns = []column{
 	{"All Ready", "%.0f s", func(r result) float64 { return r.toReady.Seconds() }},
+	perEnvironment("Reconciles", "%.1f", func(c counts) float64 { return c.reconciles }),
 	perEnvironment("Calls", "%.1f", func(c counts) float64 { return c.calls }),
 	perEnvironment("Write requests", "%.1f", func(c counts) float64 { return c.total().allRequests() }),
 	perEnvironment("By Crossplane", "%.1f", func(c counts) float64 { return c.total().requests[byCrossplane] }),
@@ -33,6 +35,8 @@ var columns = []column{
 
 func (r result) measured() bool { return r.toReady > 0 }
 
+func (r result) rechecked() bool { return r.recheck.reconciles > 0 }
+
 // find returns a contender's figures at a size, if it has any.
 func find(results []result, c contender, size int) (result, bool) {
 	i := slices.IndexFunc(results, func(r result) bool { return r.contender == c && r.size == size && r.measured() })
@@ -40,6 +44,14 @@ func find(results []result, c contender, size int) (result, bool) {
 		return result{}, false
 	}
 	return results[i], true
+}
+
+// figure leaves out what was not measured, and a ratio to nothing.
+func figure(format string, value float64) string {
+	if math.IsNaN(value) || math.IsInf(value, 0) {
+		return ""
+	}
+	return fmt.Sprintf(format, value)
 }
 
 // summary has a row for each result, and one of ratios after each pair.
@@ -66,15 +78,10 @@ func summary(results []result) string {
 			table.Add(r.size, r.contender.name, "failed")
 			continue
 		}
-		add(r.size, r.contender.name, func(c column) string { return fmt.Sprintf(c.format, c.of(r)) })
+		add(r.size, r.contender.name, func(c column) string { return figure(c.format, c.of(r)) })
 		ours, haveOurs := find(results[:i+1], appenv, r.size)
 		if theirs, haveTheirs := find(results[:i+1], peer, r.size); haveOurs && haveTheirs {
-			add(r.size, "appenv ÷ peer", func(c column) string {
-				if c.of(theirs) == 0 {
-					return ""
-				}
-				return fmt.Sprintf("%.2f", c.of(ours)/c.of(theirs))
-			})
+			add(r.size, "appenv ÷ peer", func(c column) string { return figure("%.2f", c.of(ours)/c.of(theirs)) })
 		}
 	}
 	return table.String() + problems
@@ -96,7 +103,9 @@ func verdicts(results []result) string {
 			table.Add(ours.size, "No more write requests than the peer", measure.Verdict(a.allRequests() <= b.allRequests()))
 			table.Add(ours.size, "No more changes than the peer", measure.Verdict(a.changes <= b.changes))
 		}
-		table.Add(ours.size, "No changes when the settled fleet is rechecked", measure.Verdict(ours.recheck.total().changes == 0))
+		if ours.rechecked() {
+			table.Add(ours.size, "No changes when the settled fleet is rechecked", measure.Verdict(ours.recheck.total().changes == 0))
+		}
 	}
 	return table.String()
 }
@@ -120,7 +129,7 @@ func report(o options, results []result) string {
 		"## Fleet\n",
 		fmt.Sprintf("%s. The cloud is simulated, with %s.\n", measure.Hardware(), crds),
 		summary(results),
-		"From Calls to API server CPU, figures are for each environment, from creation until the fleet has settled. " +
+		"From Reconciles to API server CPU, figures are for each environment, from creation until the fleet has settled. " +
 			"Write requests include those that change nothing. The last two are for one recheck of a settled environment, " +
 			"in which Crossplane applies everything again: every minute for the peer, and every ten for appenv.\n",
 	}
@@ -129,7 +138,10 @@ func report(o options, results []result) string {
 	}
 	for _, r := range results {
 		if o.kinds && r.measured() {
-			parts = append(parts, byKind(r, "creation", r.creation), byKind(r, "recheck", r.recheck))
+			parts = append(parts, byKind(r, "creation", r.creation))
+		}
+		if o.kinds && r.measured() && r.rechecked() {
+			parts = append(parts, byKind(r, "recheck", r.recheck))
 		}
 	}
 	return strings.Join(parts, "\n")

@@ -119,16 +119,18 @@ func (r *run) measure(ctx context.Context) (err error) {
 		return err
 	}
 
-	r.say("settled; having every environment rechecked")
-	if err := r.nudge(ctx); err != nil {
-		return err
-	}
-	_, end, err := r.awaitCalm(ctx)
-	if err != nil {
-		return err
-	}
-	if r.recheck, err = end.since(calmed).withoutNudges(r.size); err != nil {
-		return err
+	end := calmed
+	if r.rechecks {
+		r.say("settled; having every environment rechecked")
+		if err := r.nudge(ctx); err != nil {
+			return err
+		}
+		if _, end, err = r.awaitCalm(ctx); err != nil {
+			return err
+		}
+		if r.recheck, err = end.since(calmed).withoutNudges(r.size); err != nil {
+			return err
+		}
 	}
 	r.toReady = toReady
 	r.problems = r.fleet.problems(r.contender, r.size, passwordsIn(r.sandbox.Provider.Cloud()))
