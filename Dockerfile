@@ -29,7 +29,7 @@ ARG VERSION=v0.0.0-dev
 RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH \
     go build -trimpath -buildvcs=false \
     -ldflags "-s -w -X github.com/acme/function-appenv/internal/version.Override=$VERSION" \
-    -o /function .
+    -tags grpcnotrace -o /function .
 
 # Last, which makes it the default.
 FROM scratch AS function

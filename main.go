@@ -12,7 +12,6 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/alecthomas/kong"
 	sdk "github.com/crossplane/function-sdk-go"
 	"github.com/prometheus/client_golang/prometheus"
 	"go.opentelemetry.io/otel"
@@ -34,19 +33,8 @@ const (
 	ballast = 2 * mebibyte
 )
 
-type flags struct {
-	Debug              bool             `help:"Log every call." short:"d"`
-	Network            string           `default:"tcp" help:"Network to serve gRPC on."`
-	Address            string           `default:":9443" help:"Address to serve gRPC on."`
-	TLSCertsDir        string           `env:"TLS_SERVER_CERTS_DIR" help:"Folder with the server's tls.crt and tls.key, and the clients' ca.crt."`
-	Insecure           bool             `help:"Serve without mTLS, for development."`
-	MaxRecvMessageSize int              `default:"4" help:"Largest request to accept, in MiB."`
-	MetricsAddress     string           `default:":8080" help:"Address to serve Prometheus metrics on. Empty turns them off."`
-	Version            kong.VersionFlag `help:"Print the version and exit."`
-}
-
-func (f *flags) Run() error {
-	log, err := sdk.NewLogger(f.Debug)
+func (f *flags) run() error {
+	log, err := sdk.NewLogger(bool(f.debug))
 	if err != nil {
 		return fmt.Errorf("cannot create a logger: %w", err)
 	}
@@ -66,7 +54,7 @@ func (f *flags) Run() error {
 	warn := func(err error) { log.Info("Cannot send traces", "error", err) }
 	otel.SetErrorHandler(otel.ErrorHandlerFunc(warn))
 
-	if err := tryListening(ctx, f.MetricsAddress); err != nil {
+	if err := tryListening(ctx, f.metricsAddress); err != nil {
 		log.Info("Cannot serve metrics; set --metrics-address", "error", err)
 	}
 
@@ -100,22 +88,31 @@ func tryListening(ctx context.Context, address string) error {
 }
 
 func (f *flags) serve(fn *Function) error {
-	certificates := f.TLSCertsDir
-	if f.Insecure {
+	certificates := f.certsDir
+	if f.insecure {
 		certificates = ""
 	}
 	return sdk.Serve(fn,
-		sdk.Listen(f.Network, f.Address),
+		sdk.Listen(f.network, f.address),
 		sdk.MTLSCertificates(certificates),
-		sdk.Insecure(f.Insecure),
-		sdk.MaxRecvMessageSize(f.MaxRecvMessageSize*mebibyte),
-		sdk.WithMetricsServer(f.MetricsAddress))
+		sdk.Insecure(bool(f.insecure)),
+		sdk.MaxRecvMessageSize(f.maxRequestMiB*mebibyte),
+		sdk.WithMetricsServer(f.metricsAddress))
 }
 
 func main() {
-	ctx := kong.Parse(&flags{},
-		kong.Name(function.Name),
-		kong.Description("A Crossplane composition function for application environments."),
-		kong.Vars{"version": version.String()})
-	ctx.FatalIfErrorf(ctx.Run())
+	f, err := parseFlags(os.Args[1:])
+	switch {
+	case err != nil:
+	case bool(f.help):
+		fmt.Print(f.usage)
+	case bool(f.version):
+		fmt.Println(version.String())
+	default:
+		err = f.run()
+	}
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "%s: error: %v\n", function.Name, err)
+		os.Exit(1)
+	}
 }

@@ -7,13 +7,16 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"runtime"
 	"syscall"
 	"time"
 
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+
 	"github.com/acme/function-appenv/bench/function/workload"
+	"github.com/acme/function-appenv/tools/image"
 	"github.com/acme/function-appenv/tools/toolchain"
 )
 
@@ -96,10 +99,9 @@ func prepare(ctx context.Context, work string) (*field, error) {
 		return nil, err
 	}
 	program := filepath.Join(work, "function-appenv")
-	build := exec.CommandContext(ctx, "go", "build", "-trimpath", "-buildvcs=false", "-ldflags=-s -w", "-o", program, ".")
-	build.Dir, build.Env = root, append(os.Environ(), "CGO_ENABLED=0")
-	if out, err := build.CombinedOutput(); err != nil {
-		return nil, fmt.Errorf("cannot build the function: %w\n%s", err, out)
+	builder := image.Builder{Root: root, Version: "v0.0.0-bench"}
+	if err := builder.Compile(ctx, image.Function, v1.Platform{OS: runtime.GOOS, Architecture: runtime.GOARCH}, program); err != nil {
+		return nil, err
 	}
 
 	// The peers' builds have their metrics on loopback too.

@@ -20,6 +20,9 @@ var (
 	aliases        = regexp.MustCompile(`(?m)^Aliases:\n(.*)`)
 )
 
+// kongsPlaceholder is what kong prints for a text with no default.
+const kongsPlaceholder = "STRING"
+
 // helpPages returns the help of a program and of every subcommand, by command line.
 func helpPages(t *testing.T, programs ...string) map[string]string {
 	t.Helper()
@@ -57,7 +60,7 @@ func flagsIn(pages map[string]string) facts {
 				found[command+" "+short] = m[2]
 			}
 			found[name+"'s default"] = ""
-			if kongs, has := strings.CutPrefix(value, "="); has {
+			if kongs, has := strings.CutPrefix(value, "="); has && kongs != kongsPlaceholder {
 				found[name+"'s default"] = kongs
 			} else if cobras := printedDefault.FindStringSubmatch(help); cobras != nil {
 				found[name+"'s default"] = cobras[1]

@@ -55,13 +55,14 @@ func under(pkg string, folders ...string) bool {
 }
 
 func TestTheFunctionStaysLean(t *testing.T) {
-	packages := goIn(t, checkout(t), "list", "-deps", ".")
+	packages := goIn(t, checkout(t), "list", "-tags", "grpcnotrace", "-deps", ".")
 	if !slices.Contains(packages, module+"/internal/compose") {
 		t.Fatalf("these are not the function's packages: %v", packages)
 	}
 	for _, pkg := range packages {
 		banned := under(pkg, "internal/kube", "internal/environment", "internal/server", "internal/cli", "client", "test", "tools", "web")
-		for _, library := range []string{"k8s.io/client-go", "sigs.k8s.io/controller-runtime", "github.com/google/cel-go"} {
+		// The last two call methods by name, so the linker could drop none.
+		for _, library := range []string{"k8s.io/client-go", "sigs.k8s.io/controller-runtime", "github.com/google/cel-go", "github.com/alecthomas/kong", "html/template"} {
 			banned = banned || strings.HasPrefix(pkg, library)
 		}
 		if banned {

@@ -70,7 +70,7 @@ func (b Builder) Compile(ctx context.Context, p Program, platform v1.Platform, f
 	}
 	return inWorkFolder(func(work string) error {
 		env, flags := goBuild(platform, b.Version)
-		cmd := exec.CommandContext(ctx, "go", slices.Concat([]string{"build"}, flags, []string{"-o", file, p.source})...)
+		cmd := exec.CommandContext(ctx, "go", slices.Concat([]string{"build"}, flags, p.buildFlags, []string{"-o", file, p.source})...)
 		cmd.Dir = b.Root
 		// An interrupted go leaves its temporary files.
 		cmd.Env = slices.Concat(os.Environ(), env, []string{"GOTMPDIR=" + work})

@@ -23,12 +23,14 @@ type Program struct {
 	name, source string
 	arguments    []string
 	ports        []string
+	buildFlags   []string
 }
 
 // The Dockerfile repeats these and the user, and a test keeps the two in step.
 var (
-	// Function is the composition function.
-	Function = Program{name: "function", source: ".", ports: []string{"9443/tcp"}}
+	// Function is the composition function. gRPC's trace pages use templates, for whose sake
+	// the linker would keep every method of every type.
+	Function = Program{name: "function", source: ".", ports: []string{"9443/tcp"}, buildFlags: []string{"-tags", "grpcnotrace"}}
 	// Server is the appenv command, which serves unless given other arguments.
 	Server = Program{name: "appenv", source: "./cmd/appenv", arguments: []string{"serve"}, ports: []string{"8080/tcp", "9090/tcp"}}
 )

@@ -148,7 +148,7 @@ func TestTheDockerfileBuildsTheSameImages(t *testing.T) {
 		config, binary := file.Config, file.Config.Entrypoint[0]
 		want := []map[string]string{{
 			"FROM": "source",
-			"RUN":  strings.Join(slices.Concat(env, []string{"go build"}, flags, []string{"-o", binary, tc.program.source}), " "),
+			"RUN":  strings.Join(slices.Concat(env, []string{"go build"}, flags, tc.program.buildFlags, []string{"-o", binary, tc.program.source}), " "),
 		}, {
 			"FROM":       "scratch",
 			"COPY":       "--from=" + tc.build + " " + binary + " " + binary,
