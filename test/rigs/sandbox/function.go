@@ -97,15 +97,20 @@ func (s *Sandbox) announceFunction(ctx context.Context, name, endpoint string) {
 		if !ok {
 			return
 		}
-		revision := &composed.Unstructured{Unstructured: *object}
-		if current, _, _ := unstructured.NestedString(revision.Object, "status", "endpoint"); current == endpoint {
-			continue
-		}
-		_ = unstructured.SetNestedField(revision.Object, endpoint, "status", "endpoint")
-		_ = unstructured.SetNestedField(revision.Object, functionSecret, "status", "tlsServerSecretName")
-		revision.SetConditions(xpv2.Condition{Type: "RuntimeHealthy", Status: corev1.ConditionTrue, Reason: "RunBySandbox", LastTransitionTime: metav1.Now()})
-		if err := s.kube.Status().Update(ctx, &revision.Unstructured); err != nil {
+		if s.announce(ctx, *object, endpoint) != nil {
 			return
 		}
 	}
+}
+
+// announce does for a function's revision what the runtime of its pods would.
+func (s *Sandbox) announce(ctx context.Context, object unstructured.Unstructured, endpoint string) error {
+	revision := &composed.Unstructured{Unstructured: object}
+	if current, _, _ := unstructured.NestedString(revision.Object, "status", "endpoint"); current == endpoint {
+		return nil
+	}
+	_ = unstructured.SetNestedField(revision.Object, endpoint, "status", "endpoint")
+	_ = unstructured.SetNestedField(revision.Object, functionSecret, "status", "tlsServerSecretName")
+	revision.SetConditions(xpv2.Condition{Type: "RuntimeHealthy", Status: corev1.ConditionTrue, Reason: "RunBySandbox", LastTransitionTime: metav1.Now()})
+	return s.kube.Status().Update(ctx, &revision.Unstructured)
 }

@@ -6,10 +6,6 @@ import (
 	"fmt"
 	"net"
 
-	"github.com/crossplane/crossplane-runtime/v2/pkg/resource/unstructured/composed"
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -97,12 +93,5 @@ func (s *Sandbox) announcePeer(ctx context.Context, name, endpoint string) error
 	if len(list.Items) == 0 {
 		return fmt.Errorf("%s has no revision", name)
 	}
-	revision := &composed.Unstructured{Unstructured: list.Items[0]}
-	if current, _, _ := unstructured.NestedString(revision.Object, "status", "endpoint"); current == endpoint {
-		return nil
-	}
-	_ = unstructured.SetNestedField(revision.Object, endpoint, "status", "endpoint")
-	_ = unstructured.SetNestedField(revision.Object, functionSecret, "status", "tlsServerSecretName")
-	revision.SetConditions(xpv2.Condition{Type: "RuntimeHealthy", Status: corev1.ConditionTrue, Reason: "RunBySandbox", LastTransitionTime: metav1.Now()})
-	return s.kube.Status().Update(ctx, &revision.Unstructured)
+	return s.announce(ctx, list.Items[0], endpoint)
 }
