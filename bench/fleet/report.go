@@ -137,10 +137,11 @@ func report(o options, results []result) string {
 		parts = append(parts, verdicts(results))
 	}
 	for _, r := range results {
-		if o.kinds && r.measured() {
-			parts = append(parts, byKind(r, "creation", r.creation))
+		if !o.kinds || !r.measured() {
+			continue
 		}
-		if o.kinds && r.measured() && r.rechecked() {
+		parts = append(parts, byKind(r, "creation", r.creation))
+		if r.rechecked() {
 			parts = append(parts, byKind(r, "recheck", r.recheck))
 		}
 	}

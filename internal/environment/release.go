@@ -129,14 +129,15 @@ func (s *Service) pauseReleased(ctx context.Context, env *kube.Environment) erro
 func (s *Service) orphanParts(ctx context.Context, env *kube.Environment) (parts []object.Object, err error) {
 	owned := func(part object.Object) bool { return part.ControllerUID() == string(env.UID) }
 	err = s.stepRelease(ctx, env, func(latest *kube.Environment) (_ bool, err error) {
+		deleting := latest.DeletionTimestamp != nil
 		switch parts, err = s.ComposedResources(ctx, latest); {
 		case err != nil:
 			return false, err
-		case latest.DeletionTimestamp != nil && !latest.Object.Paused():
+		case deleting && !latest.Object.Paused():
 			return true, nil
-		case latest.DeletionTimestamp != nil && !slices.ContainsFunc(parts, owned):
+		case deleting && !slices.ContainsFunc(parts, owned):
 			return true, s.setPaused(ctx, latest, false)
-		case slices.Contains(latest.Finalizers, metav1.FinalizerOrphanDependents) && latest.DeletionTimestamp != nil:
+		case deleting && slices.Contains(latest.Finalizers, metav1.FinalizerOrphanDependents):
 			return false, nil
 		}
 		return false, s.cluster.Orphan(ctx, latest)
